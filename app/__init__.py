@@ -1,0 +1,1 @@
+"""semifit: semi-supervised learning as a service."""

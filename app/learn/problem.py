@@ -1,0 +1,65 @@
+"""What every algorithm is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+# A dense array of any real type (pixels stay bytes), or a float32 `scipy.sparse.csr_array`.
+Matrix: TypeAlias = Any
+Task: TypeAlias = Literal["classification", "regression"]
+# Long loops call this with the stage and the share of the whole fit that is done.
+Progress: TypeAlias = Callable[[str, float], None]
+
+
+def no_progress(stage: str, fraction: float) -> None:
+    """The callback for a caller that does not watch."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    X: Matrix  # (n, d), finite: labeled and unlabeled rows, in any order
+    labeled: Array  # (l,) positions in X, ascending
+    y: Array  # (l,) class numbers from 0, each used at least once; or real targets
+    classes: tuple[str, ...] = ()  # the classes' names, for messages; none in regression
+    # (d,) True where a column is a measurement in units of its own, which may need rescaling;
+    # False where the scale is already right (indicators, TF-IDF, embeddings). None: all True.
+    measured: Array | None = None
+    image_shape: tuple[int, ...] | None = None
+    class_prior: Array | None = None  # (C,) sums to 1
+    class_weight: Array | Literal["balanced"] | None = None  # (C,)
+    # (l,) False for a label added to an earlier model: such rows were picked, not drawn.
+    first_labels: Array | None = None
+    seed: int = 0
+    memory_limit: int = 8 << 30  # bytes that the fit may use
+    progress: Progress = no_progress
+    # Stored parts that do not depend on labels, by name. A fit reads and adds to it, so a
+    # later fit on the same rows, options and seed can start from it.
+    reusable: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.X.shape[0])
+
+    @cached_property
+    def unlabeled(self) -> Array:
+        return np.delete(np.arange(self.n_rows), self.labeled)
+
+    @cached_property
+    def targets(self) -> Array:
+        """The labels as real numbers: (l, C) of zeros and ones, or (l, 1) in regression."""
+        if self.classes:
+            return np.eye(len(self.classes))[self.y]
+        return self.y.astype(np.float64)[:, None]
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A random stream for one purpose, so that no step's draws depend on another's."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
