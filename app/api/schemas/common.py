@@ -1,0 +1,61 @@
+"""Shapes that several resources share."""
+
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Label: TypeAlias = str | bool | int | float
+Task: TypeAlias = Literal["classification", "regression"]
+ColumnType: TypeAlias = Literal["number", "boolean", "category", "text", "date", "vector"]
+Item = TypeVar("Item")
+
+
+class Fields(BaseModel):
+    """What a caller sends. An unknown field is an error, since it is most likely a typo."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Answer(BaseModel):
+    """What the service sends. It can be built from any record with the same attributes."""
+
+    model_config = ConfigDict(
+        from_attributes=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Notice(Answer):
+    """A warning."""
+
+    code: str = Field(description="Stable, for programs.")
+    message: str = Field(description="For people.")
+
+
+class Problem(Answer):
+    """An error, as in RFC 9457."""
+
+    type: str = Field(description="Stable for each kind, such as `urn:semifit:problem:not-found`.")
+    title: str
+    status: int
+    detail: str = Field(description="What is at fault, and what to do.")
+
+
+class Page(Answer, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None = Field(description="Send as `cursor` for more; null at the end.")
+
+
+class Status(Answer):
+    status: Literal["ok"] = "ok"
+
+
+class Algorithm(Answer):
+    name: str
+    summary: str
+    tasks: list[Task]
+    supervised: bool = Field(description="True if it makes no use of unlabeled rows.")
+    params: dict[str, Any] = Field(description="The JSON Schema of its `params`.")
+
+
+class Algorithms(Answer):
+    items: list[Algorithm]
