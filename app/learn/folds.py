@@ -1,0 +1,54 @@
+"""Which labeled rows are held out together. The same data and seed give the same folds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.learn.problem import Array, Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    fold_of: Array  # (l,) each labeled row's fold, or −1 for a row that is never held out
+
+    @cached_property
+    def rows(self) -> Array:
+        """The labeled rows that some fold holds out."""
+        return np.flatnonzero(self.fold_of >= 0)
+
+    @cached_property
+    def groups(self) -> list[Array]:
+        """Each fold's labeled rows; none when nothing can be validated."""
+        ordered = self.rows[np.argsort(self.fold_of[self.rows], kind="stable")]
+        ends = np.cumsum(np.bincount(self.fold_of[self.rows]))
+        return [group for group in np.split(ordered, ends[:-1]) if len(group)]
+
+    @cached_property
+    def stacks(self) -> list[Array]:
+        """The folds of each size as one (folds, size) array, for batched linear algebra."""
+        sizes = sorted({len(group) for group in self.groups})
+        return [np.stack([group for group in self.groups if len(group) == s]) for s in sizes]
+
+    def merged(self, most: int) -> list[Array]:
+        """At most `most` larger groups, for work that is repeated for each."""
+        return Folds(np.where(self.fold_of < 0, -1, self.fold_of % most)).groups
+
+
+def make_folds(problem: Problem) -> Folds:
+    """Folds of about one label from each class; single rows in regression.
+
+    Holding out one row alone leaves its class short of the others, which with few labels
+    makes the estimate far too low. A class's only label is never held out.
+    """
+    order = problem.rng("folds").permutation(len(problem.y))
+    fold_of = np.full(len(order), -1)
+    if problem.classes:
+        order = order[np.argsort(problem.y[order], kind="stable")]
+        counts = np.bincount(problem.y)
+        order = order[counts[problem.y[order]] > 1]
+        n_folds = max(2, len(order) // max(np.count_nonzero(counts > 1), 1))
+        fold_of[order] = np.arange(len(order)) % n_folds
+    elif len(order) > 2:
+        fold_of[order] = np.arange(len(order))
+    return Folds(fold_of)

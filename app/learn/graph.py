@@ -1,0 +1,47 @@
+"""The sparse neighbour graph and its Laplacian."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from app.learn.neighbors import nearest_neighbors
+from app.learn.problem import Array, Matrix
+
+EdgeWeights: TypeAlias = Literal["binary", "heat"]
+LaplacianKind: TypeAlias = Literal["plain", "normalized"]
+
+
+def neighbor_graph(
+    points: Matrix, neighbors: int, weights: EdgeWeights, rng: np.random.Generator
+) -> Matrix:
+    """Symmetric (n, n) edge weights: rows are joined when either is near the other."""
+    found, distances = nearest_neighbors(points, neighbors, rng)
+    if weights == "binary":
+        directed = edges(found, np.ones_like(distances))
+        return directed.maximum(directed.T)
+    directed = edges(found, heat(distances))
+    return (directed + directed.T) * np.float32(0.5)
+
+
+def heat(distances: Array) -> Array:
+    """exp(−4d²/d_k²), from each row's squared distances: the width follows the local density."""
+    farthest = distances.max(axis=1, keepdims=True)
+    return np.asarray(np.exp(-4 * distances / np.maximum(farthest, 1e-12)))
+
+
+def edges(found: Array, weights: Array) -> Matrix:
+    """The (n, n) matrix with `weights[i, j]` at row i and column `found[i, j]`."""
+    n_rows, count = found.shape
+    starts = np.arange(n_rows + 1, dtype=np.int32) * count
+    return sparse.csr_array((weights.ravel(), found.ravel(), starts), shape=(n_rows, n_rows))
+
+
+def laplacian(graph: Matrix, kind: LaplacianKind) -> Matrix:
+    """D − W, or I − D^(−1/2) W D^(−1/2). Every row has a neighbour, so no degree is zero."""
+    degrees = graph.sum(axis=1)
+    plain = sparse.diags_array(degrees) - graph
+    if kind == "plain":
+        return plain.tocsr()
+    scale = sparse.diags_array(degrees**-0.5)
+    return (scale @ plain @ scale).tocsr()
