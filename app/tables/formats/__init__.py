@@ -1,0 +1,1 @@
+"""Any upload → raw columns."""

@@ -1,0 +1,74 @@
+"""What a caller hands to the readers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from app.errors import LimitExceeded
+
+ColumnType: TypeAlias = Literal["number", "boolean", "category", "text", "date", "vector"]
+Task: TypeAlias = Literal["classification", "regression"]
+Decimal: TypeAlias = Literal[".", ","]
+DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each field is the setting SEMIFIT_MAX_<FIELD>, which refusals name."""
+
+    expanded_bytes: int = 8 << 30  # of one upload, once decompressed
+    expansion: int = 200  # times its own size that an upload may grow to, past a small allowance
+    rows: int = 20_000_000
+    columns: int = 1_000_000
+    classes: int = 1000
+    json_depth: int = 16
+
+    def check(self, limit: str, amount: int, subject: str) -> None:
+        """Refuse `amount` of the unit that the field `limit` counts, if it is too many."""
+        if amount > (most := getattr(self, limit)):
+            raise LimitExceeded(
+                f"{subject} has {amount:,} {limit}, and the limit is {most:,}. "
+                f"Send fewer, or raise SEMIFIT_MAX_{limit.upper()}."
+            )
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The request's fields about data. None leaves the choice to the data."""
+
+    target: str | None = None
+    task: Task | None = None
+    id_column: str | None = None
+    ignore: Sequence[str] = ()
+    column_types: Mapping[str, ColumnType] = field(default_factory=dict)
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    missing_labels: Sequence[str | int | float] | None = None
+    image_shape: Sequence[int] | None = None
+
+
+@dataclass(frozen=True)
+class File:
+    """An upload on disk. Its format is told from its content; `name` is only for messages."""
+
+    path: Path
+    name: str
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows from a JSON body, all objects or all arrays. `name` is the field they came in."""
+
+    rows: list[Any]
+    name: str
+
+
+Source: TypeAlias = File | Rows
+
+
+@dataclass(frozen=True)
+class Uploads:
+    labeled: Source | None = None
+    unlabeled: Source | None = None
+    labels: list[Any] | None = None  # one for each row of `labeled`
