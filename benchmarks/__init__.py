@@ -1,0 +1,1 @@
+"""Benchmarks that run semifit beside its peers. Each takes the data folder as an argument."""
