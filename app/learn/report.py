@@ -1,0 +1,83 @@
+"""The honest account of a fit: estimated metrics, and warnings about what they hide."""
+
+from typing import Any
+
+import numpy as np
+
+from app.errors import Notice
+from app.learn.metrics import class_metrics, value_metrics
+from app.learn.model import Prediction
+from app.learn.problem import Array, Problem
+
+_METHOD = (
+    "Cross-validation on {count} labeled rows, with the choice of settings repeated without "
+    "each held-out row. It assumes independent rows, labeled as if at random."
+)
+_CLASS_FIGURES = ("accuracy", "accuracy_interval", "interval_level", "macro_f1", "log_loss")
+_VALUE_FIGURES = ("rmse", "mae", "r2")
+
+
+def estimate(
+    problem: Problem, rows: Array, held_out: Prediction, labels_only: Prediction | None
+) -> dict[str, Any]:
+    """Metrics from the held-out predictions for `rows`, positions among the labeled rows."""
+    headline = ("accuracy",) if problem.classes else _VALUE_FIGURES
+    if not len(rows):
+        names = (*_CLASS_FIGURES, "confusion", "per_class") if problem.classes else headline
+        return {
+            **dict.fromkeys(names),
+            "labels_only": dict.fromkeys(headline),
+            "method": "Not estimated: there are too few labels to hold any out.",
+        }
+
+    def measure(prediction: Prediction) -> dict[str, Any]:
+        if problem.classes:
+            weights = population_weights(problem)[rows]
+            return class_metrics(prediction, problem.y[rows], problem.classes, weights)
+        return value_metrics(prediction, problem.y[rows])
+
+    baseline = measure(labels_only) if labels_only else {}
+    return {
+        **measure(held_out),
+        "labels_only": {name: baseline.get(name) for name in headline},
+        "method": _METHOD.format(count=len(rows)),
+    }
+
+
+def population_weights(problem: Problem) -> Array:
+    """(l,) how much of the population each labeled row stands for."""
+    if problem.class_prior is None:
+        return np.ones(len(problem.y))
+    return np.asarray((problem.class_prior / problem.targets.mean(axis=0))[problem.y] + 1e-12)
+
+
+def warnings(problem: Problem, rows: Array, predicted: Array) -> list[Notice]:
+    """`rows` are the labeled rows that were validated; `predicted` covers a sample of all."""
+    notices = []
+    if not len(rows):
+        needed = "two labels for a class" if problem.classes else "three labels"
+        message = (
+            f"Performance cannot be estimated: holding labels out takes at least {needed}. "
+            "Settings and confidence are defaults. Label a few more rows."
+        )
+        notices.append(Notice("too-few-labels", message))
+    if not problem.classes:
+        return notices
+    names = np.array(problem.classes, dtype=object)
+    single = names[np.bincount(problem.y) == 1]
+    if len(rows) and len(single):
+        message = f"The metrics leave out classes that have one label: {_listed(single)}."
+        notices.append(Notice("class-not-validated", message))
+    unseen = np.delete(names, predicted)
+    if len(unseen):
+        message = (
+            f"No training row that was tried is predicted as {_listed(unseen)}. Label more "
+            "such rows, or set class_weight to balanced."
+        )
+        notices.append(Notice("class-never-predicted", message))
+    return notices
+
+
+def _listed(names: Array) -> str:
+    shown = ", ".join(repr(name) for name in names[:10])
+    return shown if len(names) <= 10 else f"{shown} and {len(names) - 10} more"
