@@ -33,6 +33,6 @@ $(BIN)/uv:
 	$(INSTALL) --requirement requirements.lock --editable .
 	touch $@
 
-.venv/.dev: requirements-dev.lock .venv/.runtime
-	$(INSTALL) --requirement requirements-dev.lock
+.venv/.dev: requirements-dev.lock client/pyproject.toml .venv/.runtime
+	$(INSTALL) --requirement requirements-dev.lock --editable client
 	touch $@

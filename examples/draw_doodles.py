@@ -41,7 +41,9 @@ def draw(stroke, rng):
     steps = np.linspace(0, 1, 200)
     pen = np.interp(steps * along[-1], along, stroke)
     for waves in (1, 2, 3):
-        pen += 0.04 * complex(*rng.normal(size=2)) * np.sin(2 * np.pi * waves * steps + rng.random())
+        pen += (
+            0.04 * complex(*rng.normal(size=2)) * np.sin(2 * np.pi * waves * steps + rng.random())
+        )
     pen = pen.real * rng.uniform(0.7, 1) + 1j * pen.imag * rng.uniform(0.7, 1)
     pen = pen * np.exp(1j * rng.uniform(-0.8, 0.8)) + 0.07 * complex(*rng.normal(size=2))
     axis = np.linspace(-1.15, 1.15, SIDE)
