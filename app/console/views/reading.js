@@ -1,0 +1,99 @@
+// How the service read the files, with a way to correct each column.
+import { fill, h } from "../lib/dom.js";
+import { counted, number } from "../lib/format.js";
+import { warnings } from "../parts/feedback.js";
+import { classTag, facts, select, table } from "../parts/layout.js";
+
+const USES = [
+  ["number", "Number"], ["boolean", "Yes or no"], ["category", "Category"], ["text", "Text"],
+  ["date", "Date"], ["vector", "List of numbers"], ["id", "Row id"], ["ignore", "Left out"],
+];
+const MOST_CLASSES = 30;
+const FIRST_COLUMNS = 8;
+const COLUMNS_PER_STEP = 100;
+
+export function summary({ task, target, classes, class_counts, data, columns, warnings: notices }) {
+  return [
+    facts([
+      ["Labeled", number(data.labeled)],
+      ["Unlabeled", number(data.unlabeled)],
+      ["Columns", number(columns.length)],
+      classes ? ["Classes", number(classes.length)] : ["Task", task],
+      ["Label column", target ?? "–"],
+    ], "dl.figures"),
+    classes && h("div.row", classes.slice(0, MOST_CLASSES).map((label, index) =>
+      h("span.chip", classTag(classes, label), h("span.muted", number(class_counts[index]))))),
+    warnings(notices),
+  ];
+}
+
+/** The last list stays up when a correction is refused, so that it can be taken back. */
+export function columnList(onchange) {
+  const corrections = new Map();
+  const rows = h("div.stack");
+  const search = h("input", {
+    type: "search", placeholder: "Find a column", "aria-label": "Find a column", hidden: true, oninput: draw,
+  });
+  let columns = [];
+  let shown = FIRST_COLUMNS;
+
+  function draw() {
+    const focused = rows.contains(document.activeElement) && document.activeElement.ariaLabel;
+    const matches = columns.filter(({ name }) => name.toLowerCase().includes(search.value.toLowerCase()));
+    const hidden = matches.length - shown;
+    fill(rows,
+      table("Columns", ["Column", "Read as", "Notes"], matches.slice(0, shown).map(row)),
+      hidden > 0 && h("button.button", { type: "button", onclick: showMore },
+        `Show ${counted(Math.min(hidden, COLUMNS_PER_STEP), "more column")}`));
+    [...rows.querySelectorAll("select")].find((menu) => menu.ariaLabel === focused)?.focus();
+  }
+
+  function showMore() {
+    shown += COLUMNS_PER_STEP;
+    draw();
+  }
+
+  function row({ name, use, note }) {
+    const menu = select({ "aria-label": `Read ${name} as`, onchange: () => correct(name, menu.value) },
+      USES, corrections.get(name) ?? use);
+    return [h("bdi", name), menu, h("span.muted", note)];
+  }
+
+  function correct(name, use) {
+    if (use === "id") corrections.delete(named("id")[0]);
+    corrections.set(name, use);
+    onchange();
+  }
+
+  const named = (wanted) => [...corrections].filter(([, use]) => use === wanted).map(([name]) => name);
+
+  return {
+    element: h("div.stack", search, rows),
+    options: () => ({
+      id_column: named("id")[0],
+      ignore: named("ignore"),
+      column_types: Object.fromEntries([...corrections].filter(([, use]) => use !== "id" && use !== "ignore")),
+    }),
+    show({ columns: features, left_out, id_column }) {
+      const unused = left_out.filter(({ name }) => name !== id_column);
+      const order = new Map(columns.map(({ name }, index) => [name, index]));
+      // What is left out comes first, as it most needs a look. A corrected column keeps its place.
+      columns = [
+        ...(id_column ? [{ name: id_column, use: "id" }] : []),
+        ...unused.map(({ name, reason }) => ({ name, use: "ignore", note: reason })),
+        ...features.map((column) => ({ name: column.name, use: column.type, note: noteOn(column) })),
+      ].sort((a, b) => (order.get(a.name) ?? -1) - (order.get(b.name) ?? -1));
+      search.hidden = columns.length <= FIRST_COLUMNS;
+      draw();
+    },
+  };
+}
+
+function noteOn({ examples = [], missing, decimal, date_order }) {
+  return [
+    examples.join(", "),
+    missing > 0 && `${number(missing)} missing`,
+    decimal === "," && "decimal comma",
+    date_order && `dates as ${date_order}`,
+  ].filter(Boolean).join(" · ");
+}
