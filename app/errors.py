@@ -40,6 +40,38 @@ class TooLarge(SemifitError):
     status, kind, title = 413, "too-large", "The upload is too large"
 
 
+class NotFound(SemifitError):
+    status, kind, title = 404, "not-found", "There is no such thing"
+
+
+class Conflict(SemifitError):
+    status, kind, title = 409, "conflict", "The present state does not allow this"
+
+
+class QueueFull(SemifitError):
+    status, kind, title = 429, "queue-full", "Too many jobs are waiting"
+
+
+class Unavailable(SemifitError):
+    status, kind, title = 503, "unavailable", "The database cannot be reached"
+
+
+class StorageFull(SemifitError):
+    status, kind, title = 507, "storage-full", "The disk is full"
+
+
+class OutOfMemory(SemifitError):
+    status, kind, title = 422, "out-of-memory", "The fit needs more memory than it may use"
+
+
+class TimedOut(SemifitError):
+    status, kind, title = 422, "timed-out", "The fit took longer than it may"
+
+
+class Interrupted(SemifitError):
+    status, kind, title = 500, "interrupted", "The fit was interrupted too often"
+
+
 @dataclass(frozen=True)
 class Notice:
     """A warning in an answer: a stable `code` for programs and a `message` for people."""
