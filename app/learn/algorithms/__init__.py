@@ -1,0 +1,1 @@
+"""The algorithms: short recipes over the shared parts, each listed in `registry`."""

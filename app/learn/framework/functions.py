@@ -1,0 +1,89 @@
+"""Fitted functions: what a stored model evaluates. They need only numpy and scipy."""
+
+from typing import Protocol
+
+import numpy as np
+
+from app.learn.matrices import dense, in_blocks, squared_norms, unit_rows
+from app.learn.problem import Array, Matrix
+from app.learn.scaling import Scaling
+from app.learn.stored import stored
+
+
+class Functions(Protocol):
+    def values(self, X: Matrix) -> Array:
+        """(n, m) float32 values of m functions at scaled rows."""
+
+
+@stored
+class Gaussians:
+    """exp(−rate·‖x − centre‖²) + bias."""
+
+    doubled: Matrix  # (d, m) twice the centres
+    norms: Array  # (m,) the centres' squared norms
+    rates: Array  # (m,)
+    bias: float
+
+    def values(self, X: Matrix) -> Array:
+        values = dense(X @ self.doubled)
+        values -= self.norms
+        values -= squared_norms(X)[:, None]
+        values *= self.rates
+        # The floor keeps out subnormal numbers, which slow every later product.
+        np.exp(values.clip(-30, 0, out=values), out=values)
+        if self.bias:
+            values += self.bias
+        return values
+
+
+@stored
+class Sigmoids:
+    """sigmoid(2t) with t = x·direction + offset, as (1 + tanh t)/2, which numpy vectorises."""
+
+    directions: Matrix  # (d, m)
+    offsets: Array  # (m,)
+
+    def values(self, X: Matrix) -> Array:
+        values = dense(X @ self.directions)
+        values += self.offsets
+        np.tanh(values, out=values)
+        values += 1
+        values *= 0.5
+        return values
+
+
+@stored
+class Polynomials:
+    """(x·direction + 1)^degree, of the row itself or of the row at length 1."""
+
+    directions: Matrix  # (d, m)
+    degree: int
+    unit_length: bool
+
+    def values(self, X: Matrix) -> Array:
+        values = dense((unit_rows(X) if self.unit_length else X) @ self.directions)
+        values += 1
+        if self.degree == 1:
+            return values
+        largest = 1e9 ** (1 / self.degree)  # a wild row must not overflow
+        base = values.clip(-largest, largest)
+        for power in range(self.degree - 1):
+            np.multiply(values if power else base, base, out=values)
+        return values
+
+
+@stored
+class Expansion:
+    """Scores that are a weighted sum of functions of the scaled row."""
+
+    scaling: Scaling
+    functions: Functions
+    weights: Array  # (m, C) float32
+    offsets: Array  # (C,)
+
+    def scores(self, X: Matrix) -> Array:
+        return in_blocks(self._block_scores, X, len(self.weights))
+
+    def _block_scores(self, X: Matrix) -> Array:
+        scores: Array = self.functions.values(self.scaling.apply(X)) @ self.weights + self.offsets
+        return scores

@@ -1,0 +1,1 @@
+"""Optimisers on plain arrays. None of them knows which algorithm calls it."""

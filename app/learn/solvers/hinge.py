@@ -1,0 +1,206 @@
+"""The multi-class hinge loss on features Z, by dual coordinate descent.
+
+    primal   ½‖W‖² + cost · Σᵢ Σ_{k≠yᵢ} max(0, 1 − (ZW)[i,yᵢ] + (ZW)[i,k])
+    dual     Σα − ½‖ZᵀT‖²    with 0 ≤ α ≤ cost, T[i,k] = −α[i,k], T[i,yᵢ] = Σₖ α[i,k]
+
+Each round finds the duality gap and the multipliers that can still move with one matrix
+product, then sweeps those multipliers in compiled code.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from app.learn.problem import Array
+
+MAX_ROUNDS = 300
+SWEEPS_PER_ROUND = 100
+
+
+@dataclass(frozen=True)
+class HingeSolution:
+    weights: Array  # (r, C)
+    multipliers: Array  # (l, C), zero at each row's own class
+    objective: float  # of the dual, so a lower bound on the optimum
+    gap: float  # (primal − dual) / primal
+
+
+def solve_hinge(
+    Z: Array,
+    y: Array,
+    n_classes: int,
+    cost: float,
+    *,
+    start: Array | None = None,
+    tolerance: float = 1e-3,
+    max_work: float = 3e10,
+) -> HingeSolution:
+    """Solve until the relative gap is under `tolerance`, or `max_work` multiplications are spent.
+
+    `start` holds the multipliers of a solution for the same rows and another cost.
+    """
+    Z, y = np.ascontiguousarray(Z, np.float64), np.ascontiguousarray(y, np.int64)
+    own = np.arange(len(y)), y
+    alpha = np.zeros((len(y), n_classes)) if start is None else np.minimum(start, cost)
+    T = -alpha
+    T[own] = alpha.sum(axis=1)
+    W = np.ascontiguousarray(T.T @ Z)
+    # A row of zeros cannot move the weights; the floor sends its multipliers to their bound.
+    lengths = np.maximum(np.einsum("ij,ij->i", Z, Z), 1e-30)
+
+    for round_ in range(MAX_ROUNDS + 1):
+        slack = Z @ W.T
+        slack += 1 - slack[own][:, None]
+        slack[own] = 0
+        half_norm = 0.5 * np.vdot(W, W)
+        primal = half_norm + cost * np.maximum(slack, 0).sum()
+        dual = alpha.sum() - half_norm
+        gap = (primal - dual) / primal
+        if gap <= tolerance or max_work <= 0 or round_ == MAX_ROUNDS:
+            break
+        movable = np.where(slack > 0, alpha < cost, alpha > 0)
+        max_work -= _sweep(Z, y, lengths, cost, movable, alpha, W, max_work, round_)
+    return HingeSolution(W.T, alpha, float(dual), max(float(gap), 0.0))
+
+
+def solve_one_against_rest(
+    Z: Array,
+    y: Array,
+    n_classes: int,
+    cost: float,
+    *,
+    start: Array | None = None,
+    tolerance: float = 1e-3,
+    max_work: float = 3e10,
+) -> HingeSolution:
+    """A binary SVM for each class: `½‖w‖² + cost · Σ max(0, 1 − φᵢ zᵢ·w)`.
+
+    That is the two-class problem above with half the cost, w = W₁ − W₀ and twice the objective.
+    """
+    solutions = []
+    for k in range(n_classes):
+        member = y == k
+        pair = None if start is None else start[:, [k]] * np.column_stack([member, ~member])
+        solutions.append(
+            solve_hinge(
+                Z,
+                member,
+                2,
+                cost / 2,
+                start=pair,
+                tolerance=tolerance,
+                max_work=max_work / n_classes,
+            )
+        )
+    return HingeSolution(
+        weights=np.column_stack([s.weights[:, 1] - s.weights[:, 0] for s in solutions]),
+        multipliers=np.column_stack([s.multipliers.sum(axis=1) for s in solutions]),
+        objective=2 * sum(s.objective for s in solutions),
+        gap=max(s.gap for s in solutions),
+    )
+
+
+@njit("f8(f8[::1], i8, f8, f8)", cache=True)
+def _block_total(wanted: Array, count: int, cost: float, total: float) -> float:
+    """The root of `s = Σ clip(wanted − s, 0, cost)`, by Newton steps from `total` in a bracket."""
+    low, high = 0.0, count * cost
+    for _ in range(60):
+        excess, slope = -total, 1.0
+        for j in range(count):
+            value = wanted[j] - total
+            excess += min(max(value, 0.0), cost)
+            slope += 0.0 < value < cost
+        if abs(excess) <= 1e-12 * total:
+            break
+        if excess > 0:
+            low = total
+        else:
+            high = total
+        step = total + excess / slope
+        total = step if low <= step <= high else (low + high) / 2
+    return total
+
+
+@njit(
+    "f8(f8[:,::1], i8[::1], f8[::1], f8, b1[:,::1], f8[:,::1], f8[:,::1], f8, i8)",
+    cache=True,
+    fastmath=True,
+    nogil=True,
+)
+def _sweep(
+    Z: Array,
+    y: Array,
+    lengths: Array,
+    cost: float,
+    movable: Array,
+    alpha: Array,
+    W: Array,
+    max_work: float,
+    seed: int,
+) -> float:
+    """Visit rows in random order until the worst violation is a tenth of what it was.
+
+    A visit minimises over all of a row's movable multipliers at once. Updates `alpha` and `W`
+    in place, and returns the multiplications spent.
+    """
+    np.random.seed(seed)  # numba's own stream, not numpy's
+    n_classes, width = W.shape
+    rivals = np.empty(movable.shape, np.int32)  # row i's movable classes come first
+    counts = np.zeros(len(y), np.int64)
+    for i in range(len(y)):
+        for k in range(n_classes):
+            if movable[i, k]:
+                rivals[i, counts[i]] = k
+                counts[i] += 1
+    order = np.flatnonzero(counts)
+    wanted = np.empty(n_classes)
+    work, first_worst = 0.0, 0.0
+
+    for sweep in range(SWEEPS_PER_ROUND):
+        worst = 0.0
+        for position in range(len(order)):
+            other = position + int(np.random.random() * (len(order) - position))
+            i = order[other]
+            order[other], order[position] = order[position], i
+            if counts[i] == 0:
+                continue
+            own, own_score = y[i], 0.0
+            for f in range(width):
+                own_score += Z[i, f] * W[own, f]
+            work += 2.0 * width * (counts[i] + 1)
+
+            count, total = 0, 0.0
+            for j in range(counts[i]):
+                k, slack = rivals[i, j], 1.0 - own_score
+                for f in range(width):
+                    slack += Z[i, f] * W[k, f]
+                if alpha[i, k] == (cost if slack > 0 else 0.0):
+                    continue  # shrunk: it rests at a bound until the next round looks again
+                worst = max(worst, abs(slack))
+                rivals[i, count] = k
+                wanted[count] = alpha[i, k] + slack / lengths[i]
+                total += alpha[i, k]
+                count += 1
+            counts[i] = count
+
+            for j in range(count):
+                wanted[j] += total
+            new_total = _block_total(wanted, count, cost, total)
+            moved = 0.0
+            for j in range(count):
+                k = rivals[i, j]
+                value = min(max(wanted[j] - new_total, 0.0), cost)
+                step = value - alpha[i, k]
+                alpha[i, k] = value
+                moved += step
+                for f in range(width):
+                    W[k, f] -= step * Z[i, f]
+            for f in range(width):
+                W[own, f] += moved * Z[i, f]
+
+        if sweep == 0:
+            first_worst = worst
+        if worst <= 0.1 * first_worst or work >= max_work:
+            break
+    return work
