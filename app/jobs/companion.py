@@ -9,7 +9,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
 from app.jobs.processes import on_parent_exit
-from app.jobs.worker import Worker
+from app.jobs.worker import STOP_SECONDS, Worker
 from app.logs import configure_logs
 from app.settings import Settings
 from app.store.names import new_id
@@ -36,7 +36,7 @@ class Companion:
     def stop(self) -> None:
         self._stop.set()
         self._process.terminate()
-        self._process.join(timeout=8)
+        self._process.join(timeout=STOP_SECONDS)
         self._process.kill()
 
     def _start(self) -> None:

@@ -26,17 +26,24 @@ def migrate(store: Store) -> None:
     upgrade(store.database)
     with store.database.translated():
         DBOS.migrate(store.database.url)
+        client = _client(store)
+        for lane in LANES:  # polling is only a net under `Receiver.wake`
+            client.register_queue(lane, worker_concurrency=1, polling_interval_sec=1)
+
+
+def _client(store: Store) -> DBOSClient:
+    return DBOSClient(
+        system_database_engine=store.database.engine,
+        application_name=_APPLICATION,
+        serializer=DBOSPortableJSONSerializer(),
+        lazy=True,
+        retry_connection_errors=False,
+    )
 
 
 class Sender:
     def __init__(self, store: Store) -> None:
-        self._client = DBOSClient(
-            system_database_engine=store.database.engine,
-            application_name=_APPLICATION,
-            serializer=DBOSPortableJSONSerializer(),
-            lazy=True,
-            retry_connection_errors=False,
-        )
+        self._client = _client(store)
 
     def send(self, connection: sa.Connection, job_id: str, lane: str) -> None:
         """Queue a job if, and when, the connection's transaction commits."""
@@ -72,8 +79,6 @@ class Receiver:
             for delay in (0.015, 0.06, 0.25):
                 threading.Timer(delay, self.wake).start()
 
-        for lane in LANES:
-            DBOS.register_queue(lane, worker_concurrency=1, polling_interval_sec=1)
         DBOS.launch()
 
     def wake(self) -> None:

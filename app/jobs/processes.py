@@ -77,18 +77,27 @@ class FitProcesses:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
+        self._closed = False
         _start_fork_server(settings)
-        self._spare: FitProcess | None = None
+        # Returns once the server has loaded the libraries and compiled the solvers.
+        self._spare: FitProcess | None = FitProcess(settings)
+        self._spare.pipe.recv()
 
     def take(self) -> FitProcess:
         with self._lock:
             spare, self._spare = self._spare, None
         return spare if spare and spare.memory() else FitProcess(self._settings)
 
-    def replenish(self) -> FitProcess:
+    def replenish(self) -> None:
         with self._lock:
-            self._spare = self._spare or FitProcess(self._settings)
-            return self._spare
+            if not self._spare and not self._closed:
+                self._spare = FitProcess(self._settings)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for process in multiprocessing.active_children():
+            process.kill()
 
 
 def _start_fork_server(settings: Settings) -> None:

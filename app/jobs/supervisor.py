@@ -82,8 +82,8 @@ class Supervisor:
                     match process.pipe.recv():
                         case Progressed() as progress:
                             reporter.latest = progress
-                        case Ended() as ended:
-                            pass
+                        case Ended() as end:
+                            ended = end
                 if (now := time.monotonic()) > next_check:
                     next_check = now + _LIMITS_EVERY / 2
                     if problem := self._past_limit(now - started, process.memory()):

@@ -1,11 +1,12 @@
 """A worker: it takes jobs, shows that it is alive, and tidies up after those that are not."""
 
 import logging
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from app.errors import SemifitError
 from app.jobs.engine import Receiver
@@ -17,6 +18,8 @@ from app.store import Store
 from app.store.database import outlast_outage
 
 log = logging.getLogger(__name__)
+
+STOP_SECONDS = 7
 
 
 class Worker:
@@ -32,9 +35,10 @@ class Worker:
 
     def run(self, on_ready: Callable[[], object]) -> None:
         """Work until SIGTERM or Ctrl-C, then hand unfinished jobs back."""
-        processes = FitProcesses(self._settings)
-        # No job is taken before the libraries are loaded and the solvers compiled.
-        processes.replenish().pipe.recv()
+        with closing(FitProcesses(self._settings)) as processes:
+            self._work(processes, on_ready)
+
+    def _work(self, processes: FitProcesses, on_ready: Callable[[], object]) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._stop.set())
         outlast_outage(self._beat, seconds=30)
@@ -48,6 +52,10 @@ class Worker:
         on_ready()
 
         self._stop.wait()
+        # With the database down, threads that wait for it would keep the process alive.
+        deadline = threading.Timer(STOP_SECONDS, os._exit, args=(1,))
+        deadline.daemon = True
+        deadline.start()
         receiver.stop()
         with suppress(SemifitError):  # then the jobs are taken over as from a dead worker
             supervisor.hand_back()

@@ -99,8 +99,8 @@ class Jobs:
         return {row.id: row.lane for row in self._database.query(select)}
 
     def counts(self) -> dict[str, int]:
-        select = sa.select(jobs.c.status, sa.func.count()).group_by(jobs.c.status)
-        found = {status: count for status, count in self._database.query(select)}  # noqa: C416
+        select = sa.select(jobs.c.status, sa.func.count().label("total")).group_by(jobs.c.status)
+        found = {row.status: row.total for row in self._database.query(select)}
         return {status: found.get(status, 0) for status in get_args(Status)}
 
     def fit_times(self) -> tuple[list[tuple[float, int]], float]:

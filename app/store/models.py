@@ -1,6 +1,7 @@
 """Models, with their names, versions, aliases and evaluations."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -77,6 +78,14 @@ class Models:
         with self._database.transaction() as connection:
             page = read_page(connection, select, limit, cursor)
             return Page(_records(connection, page.items), page.next_cursor)
+
+    def existing(self, model_ids: Collection[str]) -> set[str]:
+        select = sa.select(models.c.id).where(models.c.id.in_(model_ids))
+        return {row.id for row in self._database.query(select)}
+
+    def versions(self, name: str) -> list[int]:
+        select = sa.select(models.c.version).where(_is(models.c.name, name))
+        return sorted(row.version for row in self._database.query(select))
 
     def add(self, connection: sa.Connection, model: NewModel) -> str:
         """Publish a model as its name's next version, within an exclusive transaction."""

@@ -1,0 +1,1 @@
+"""Real databases and processes, for the tests and the reliability benchmarks."""
