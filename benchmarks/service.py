@@ -24,7 +24,8 @@ class Service:
     Keywords are settings: `Service(max_rows=10)` sets SEMIFIT_MAX_ROWS.
     """
 
-    def __init__(self, **settings):
+    def __init__(self, worker=True, **settings):
+        self.worker = worker
         self._temporary = tempfile.TemporaryDirectory(prefix="semifit-benchmark-")
         self.folder = Path(self._temporary.name)
         self.settings = {"database_url": f"sqlite:///{self.folder}/semifit.db", **settings}
@@ -43,6 +44,7 @@ class Service:
 
     def start(self):
         command = [Path(sys.executable).with_name("semifit"), "serve", "--port", str(self.port)]
+        command += [] if self.worker else ["--no-worker"]
         settings = {f"SEMIFIT_{name.upper()}": str(value) for name, value in self.settings.items()}
         log = self.folder / "server.log"
         with log.open("a") as output:

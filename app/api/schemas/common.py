@@ -1,19 +1,44 @@
 """Shapes that several resources share."""
 
-from typing import Any, Generic, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationInfo, WithJsonSchema
+from pydantic_core import core_schema
+
+from app.tables import File, Rows, Source
 
 Label: TypeAlias = str | bool | int | float
 Task: TypeAlias = Literal["classification", "regression"]
-ColumnType: TypeAlias = Literal["number", "boolean", "category", "text", "date", "vector"]
 Item = TypeVar("Item")
+UPLOAD_MARK = "x-upload"  # in the schema of a field that a form may send as a file
+
+
+def _source(value: Any, field: ValidationInfo) -> Source:
+    if isinstance(value, File):
+        return value
+    if isinstance(value, list):
+        return Rows(value, str(field.field_name))
+    raise ValueError("send a list of rows, or a file in a multipart form")
+
+
+# The readers check each row, and say more about a fault than a schema could.
+Upload: TypeAlias = Annotated[
+    Source,
+    GetPydanticSchema(lambda *_: core_schema.with_info_plain_validator_function(_source)),
+    WithJsonSchema(
+        {
+            "type": "array",
+            "items": {"anyOf": [{"type": "object"}, {"type": "array", "items": {}}]},
+            UPLOAD_MARK: True,
+        }
+    ),
+]
 
 
 class Fields(BaseModel):
     """What a caller sends. An unknown field is an error, since it is most likely a typo."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class Answer(BaseModel):

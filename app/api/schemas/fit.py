@@ -4,15 +4,32 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
-from app.api.schemas.common import Answer, ColumnType, Fields, Label, Notice, Task
+from app.api.schemas.common import Answer, Fields, Label, Notice, Task, Upload
+from app.tables import ColumnType
 
 Share: TypeAlias = Annotated[float, Field(gt=0, le=1e12)]
 Side: TypeAlias = Annotated[int, Field(ge=1, le=1 << 20)]
 
 
-class FitOptions(Fields):
-    """Everything about a fit but its rows."""
+class LabeledFields(Fields):
+    labeled: Upload = Field(description="A file or rows, with labels.")
+    labels: list[Label | None] | None = Field(
+        None, description="One label for each array row of `labeled`."
+    )
 
+
+class FitFields(Fields):
+    labeled: Upload | None = Field(
+        None,
+        description="A file or rows. Those whose label is blank or null are unlabeled. "
+        "Required unless `base` is given.",
+    )
+    unlabeled: Upload | None = Field(
+        None, description="A file or rows with the same feature columns, in any order."
+    )
+    labels: list[Label | None] | None = Field(
+        None, description="One label for each array row of `labeled`."
+    )
     target: str | None = Field(
         None,
         description="The label column. Default: the one column that `unlabeled` lacks, or the "
@@ -36,7 +53,7 @@ class FitOptions(Fields):
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, where a file cannot settle `1.250`."
     )
-    date_order: Literal["dmy", "mdy"] | None = Field(
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
         None, description="Day or month first, where a file cannot settle `03/04/2025`."
     )
     missing_labels: list[Label] | None = Field(
@@ -67,6 +84,10 @@ class Column(Answer):
 
     name: str
     type: ColumnType
+    size: int = Field(description="How many numbers a vector holds; 1 for other types.")
+    missing: int = Field(description="Blank cells in the first upload.")
+    decimal: str | None = Field(description="The decimal mark that was found.")
+    date_order: str | None = Field(description="The order of day, month and year that was found.")
 
 
 class LeftOut(Answer):
@@ -87,7 +108,9 @@ class Inspection(Answer):
     task: Task
     target: str | None
     id_column: str | None
+    image_shape: list[int] | None
     classes: list[Label] | None = Field(description="Null in regression.")
+    class_counts: list[int] | None = Field(description="Labeled rows in each class.")
     columns: list[Column]
     left_out: list[LeftOut]
     data: RowCounts

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.api.schemas.common import Answer, Fields, Label, Notice, Page, Task
-from app.api.schemas.fit import Column, LeftOut, RowCounts
+from app.api.schemas.common import Answer, Fields, Label, Notice, Page, Task, Upload
+from app.api.schemas.fit import Inspection, RowCounts
 
 
 class Metrics(BaseModel):
@@ -53,24 +53,26 @@ class ModelSummary(Answer):
     target: str | None
     base: str | None = Field(description="The id of the model that this one was refitted from.")
     data: RowCounts
+    has_data: bool = Field(description="False if imported: it then has no rows to list or refit.")
     metrics: Metrics
     created_at: datetime
 
 
-class Model(ModelSummary):
+class Model(Inspection, ModelSummary):
+    """A fitted model, with the report on how its data was read."""
+
     params: dict[str, Any] = Field(description="As used, with those chosen from the data.")
-    classes: list[Label] | None = Field(description="Null in regression.")
-    columns: list[Column]
-    left_out: list[LeftOut]
-    id_column: str | None
-    image_shape: list[int] | None
     timings: dict[str, float] = Field(description="Seconds for each stage of the fit.")
-    warnings: list[Notice]
     evaluations: list[Evaluation]
 
 
 class ModelPage(Page[ModelSummary]):
     """Models, newest first."""
+
+
+class ImportFields(Fields):
+    file: Upload = Field(description="From `GET /models/{model}/export`.")
+    name: str | None = Field(None, description="The model becomes this name's next version.")
 
 
 class AliasTarget(Fields):

@@ -2,15 +2,16 @@
 
 from pydantic import BaseModel, Field
 
-from app.api.schemas.common import Answer, Fields, Label, Notice, Page
+from app.api.schemas.common import Answer, Fields, Label, Notice, Page, Upload
 
 
-class PredictOptions(Fields):
-    """Everything about a prediction but its rows."""
-
+class PredictFields(Fields):
     model: str = Field(
         description="A model id, `NAME@3`, `NAME@ALIAS`, `NAME@latest`, or `NAME`: its alias "
         "`default` if one is set, else its newest version."
+    )
+    rows: Upload = Field(
+        description="A file, objects, or arrays in the order of the model's `columns`."
     )
 
 
