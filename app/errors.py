@@ -31,6 +31,14 @@ class InvalidData(SemifitError):
 class AmbiguousData(SemifitError):
     status, kind, title = 422, "ambiguous-data", "The data can be read in more than one way"
 
+    def __init__(self, message: str, field: str = "", choices: tuple[Any, ...] = ()) -> None:
+        """`field` is the request field that settles it, with any of `choices` as its value."""
+        super().__init__(message)
+        self.field, self.choices = field, choices
+
+    def problem(self) -> dict[str, Any]:
+        return super().problem() | {"field": self.field, "choices": list(self.choices)}
+
 
 class LimitExceeded(SemifitError):
     status, kind, title = 422, "limit-exceeded", "The request is past a limit"

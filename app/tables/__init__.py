@@ -6,7 +6,7 @@ describes them. `Encoder` makes the matrix, by the same steps for fitting and fo
 """
 
 from app.tables.dataset import Dataset
-from app.tables.encoder import Encoded, Encoder
+from app.tables.encoding.encoder import Encoded, Encoder
 from app.tables.formats.records import parse_json
 from app.tables.labels import Label, Labels
 from app.tables.options import ColumnType, File, Limits, ReadOptions, Rows, Source, Uploads

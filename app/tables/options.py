@@ -5,12 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from app.errors import LimitExceeded
+from numpy.typing import NDArray
+
+from app.errors import LimitExceeded, TooLarge
 
 ColumnType: TypeAlias = Literal["number", "boolean", "category", "text", "date", "vector"]
 Task: TypeAlias = Literal["classification", "regression"]
 Decimal: TypeAlias = Literal[".", ","]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+Array: TypeAlias = NDArray[Any]
+
+SMALL_BYTES = 32 << 20  # any upload may expand this far
 
 
 @dataclass(frozen=True)
@@ -18,9 +23,10 @@ class Limits:
     """Each field is the setting SEMIFIT_MAX_<FIELD>, which refusals name."""
 
     expanded_bytes: int = 8 << 30  # of one upload, once decompressed
-    expansion: int = 200  # times its own size that an upload may grow to, past a small allowance
+    expansion: int = 200  # times its own size that an upload may grow to, past SMALL_BYTES
     rows: int = 20_000_000
-    columns: int = 1_000_000
+    columns: int = 200_000
+    features: int = 2_000_000  # numbers in one vector or sparse row
     classes: int = 1000
     json_depth: int = 16
 
@@ -30,6 +36,18 @@ class Limits:
             raise LimitExceeded(
                 f"{subject} has {amount:,} {limit}, and the limit is {most:,}. "
                 f"Send fewer, or raise SEMIFIT_MAX_{limit.upper()}."
+            )
+
+    def check_expansion(self, packed: int, expanded: int, subject: str) -> None:
+        if expanded > self.expanded_bytes:
+            raise TooLarge(
+                f"{subject} expands to more than the limit of {self.expanded_bytes:,} bytes. "
+                "Send less, or raise SEMIFIT_MAX_EXPANDED_BYTES."
+            )
+        if expanded > SMALL_BYTES + self.expansion * packed:
+            raise TooLarge(
+                f"{subject} expands to more than the limit of {self.expansion} times its size. "
+                "Send it uncompressed and without empty ranges, or raise SEMIFIT_MAX_EXPANSION."
             )
 
 

@@ -1,0 +1,1 @@
+"""One column of raw cells → values. Nothing here knows which file the cells came from."""

@@ -1,0 +1,1 @@
+"""Typed table → matrix. What is learned here is stored with the model."""

@@ -1,0 +1,31 @@
+"""How large a table's matrix will be, before any encoder is fitted."""
+
+from scipy import sparse
+
+from app.tables.cells.tokens import count_words
+from app.tables.encoding.words import MOST_LEVELS, MOST_WORDS
+from app.tables.table import Table
+
+MOST_DENSE_LEVELS = 1000  # with more indicators than this, the matrix is sparse
+
+
+def estimate_size(table: Table) -> tuple[int, int]:
+    """About how many columns the matrix will have, and how many values it will store."""
+    schema, n_rows = table.schema, table.n_rows
+    width = len(schema.numeric) + 4 * len(schema.of_type("date"))
+    values = width * n_rows
+    for matrix in table.vectors.values():
+        width += matrix.shape[1]
+        values += matrix.size  # of a sparse matrix, what it stores
+    categories, texts = schema.of_type("category"), schema.of_type("text")
+    levels = sum(min(table.words[c.name].n_unique(), MOST_LEVELS) for c in categories)
+    is_sparse = (
+        texts or levels > MOST_DENSE_LEVELS or any(map(sparse.issparse, table.vectors.values()))
+    )
+    values += n_rows * (len(categories) if is_sparse else levels)
+    for column in texts:
+        sample = table.words[column.name].gather_every(1 + n_rows // 1000).fill_null("")
+        words = int(count_words(sample).mean() * n_rows) + 1
+        width += min(words, int(20 * words**0.5), MOST_WORDS)  # Heaps' law
+        values += words
+    return width + levels, int(values)

@@ -1,0 +1,133 @@
+"""Finding the table in a grid of cells that people made: under titles, above totals."""
+
+import re
+from dataclasses import dataclass
+from statistics import median_high
+
+import numpy as np
+import polars as pl
+
+from app.errors import InvalidData, Notice
+from app.tables.cells.faults import quote
+from app.tables.cells.numbers import read_numbers
+from app.tables.cells.words import NO_VALUE, fold
+from app.tables.formats.raw import Raw, Wanted, default_names
+
+HEAD_ROWS = 100  # the layout is judged from this many
+
+_FIGURE = re.compile(r"[-+−($€£]*\.?\d[-+\d.,:/ )%eET\xa0]*|\[.*\d.*\]", re.DOTALL)
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|totale|totaal|somme|suma):?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    start: int  # the first row of data
+    names: list[str]
+    named: bool
+    warnings: list[Notice]
+
+    def verbatim(self, position: int, wanted: Wanted) -> bool:
+        """Without a header, either end may turn out to be the label or the id."""
+        at_end = not self.named and position in (0, len(self.names) - 1)
+        return at_end or wanted.verbatim(fold(self.names[position]))
+
+
+def find_layout(head: list[list[str]], source: str, wanted: Wanted) -> Layout:
+    """`head` is the first rows as trimmed text."""
+    filled = {row: count for row, cells in enumerate(head) if (count := sum(map(bool, cells)))}
+    if not filled:
+        raise InvalidData(f"{source} is empty: it has no rows.")
+    rows = list(filled)
+    usual = median_high(filled.values())
+    first = next(row for row in rows if filled[row] >= usual)
+    above = [row for row in rows if row < first]
+    # The header is the first row as full as most. Failing that it is the one above, with a blank
+    # name; and where most rows have one cell, as titles do, it may be the first fuller one.
+    fuller = [
+        row for row in rows[:5] if usual == 1 < filled[row] and _names_known(head[row], wanted)
+    ]
+    nearly = [row for row in above[-1:] if filled[row] >= max(2, usual / 2)]
+    known = [row for row in nearly if not _names_known(head[first], wanted)]
+    known = [row for row in known if _names_known(head[row], wanted) or not head[row][0]]
+    for row in (*fuller[:1], *known, first, *nearly):
+        if _is_header(head[row], head[row + 1 :], wanted):
+            return Layout(row + 1, head[row], True, _skipped(head[:row], source))
+    start = next((row for row in above if any(map(_FIGURE.fullmatch, head[row]))), first)
+    width = max(len(head[first]), median_high(len(head[row]) for row in rows))
+    while not any(len(cells) >= width and cells[width - 1] for cells in head):
+        width -= 1
+    return Layout(start, default_names(width), False, _skipped(head[:start], source))
+
+
+def trim(raw: Raw) -> Raw:
+    """Take out blank rows, blank columns with no name, and a last row of totals."""
+    assert raw.lines is not None
+    blank = np.ones(raw.n_rows, bool)
+    for cells in raw.columns:
+        if not blank.any():
+            break
+        blank &= is_blank(cells).to_numpy()
+    keep = np.flatnonzero(~blank)
+    if len(keep) > 2 and _is_total(raw, keep):
+        message = f"{raw.place(keep[-1])} holds totals, so it was left out."
+        raw.warnings.append(Notice("totals-row", message))
+        keep = keep[:-1]
+    used = [i for i, name in enumerate(raw.names) if name or not is_blank(raw.columns[i]).all()]
+    raw.names, raw.columns = [raw.names[i] for i in used], [raw.columns[i] for i in used]
+    if len(keep) < raw.n_rows:
+        raw.columns = [cells.gather(keep) for cells in raw.columns]
+        raw.lines, raw.n_rows = raw.lines[keep], len(keep)
+    return raw
+
+
+def is_blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return (cells.str.strip_chars() == "").fill_null(True)
+    return cells.is_null()
+
+
+def _names_known(cells: list[str], wanted: Wanted) -> bool:
+    return any(fold(cell) in wanted.names for cell in cells if not _FIGURE.fullmatch(cell))
+
+
+def _is_header(cells: list[str], below: list[list[str]], wanted: Wanted) -> bool:
+    figures = [cell for cell in cells if _FIGURE.fullmatch(cell)]
+    words = {i: cell for i, cell in enumerate(cells) if cell and not _FIGURE.fullmatch(cell)}
+    recurs = False
+    for position, word in words.items():
+        column = [row[position] for row in below if position < len(row) and row[position]]
+        if word in column:
+            recurs = True
+        elif fold(word) in wanted.names:
+            return True
+        elif word.lower() not in NO_VALUE and 2 * sum(map(_is_figure, column)) > len(column):
+            return True  # a word above numbers
+    if not figures:
+        return not recurs
+    # pandas names columns 0, 1, 2, …
+    counts = figures == [str(n) for n in range(len(figures))] and len(figures) > 1
+    fractions = any("." in cell for row in below[:5] for cell in row)
+    return counts and bool(below) and (fractions or len(figures) > 5)
+
+
+def _is_figure(cell: str) -> bool:
+    return bool(_FIGURE.fullmatch(cell))
+
+
+def _skipped(rows: list[list[str]], source: str) -> list[Notice]:
+    titles = [next(filter(None, cells)) for cells in rows if any(cells)]
+    message = f"{source}: {len(titles)} line(s) above the table were skipped, starting with "
+    return [Notice("title-rows", f"{message}{quote(titles[0])}.")] if titles else []
+
+
+def _is_total(raw: Raw, rows: np.ndarray) -> bool:
+    """The last row says "total", and one of its numbers is the sum of those above it."""
+    last = int(rows[-1])
+    words = [cells[last] for cells in raw.columns if cells.dtype == pl.String]
+    if not any(word and _TOTAL.fullmatch(fold(word)) for word in words):
+        return False
+    for cells in raw.columns:
+        for values in read_numbers(cells).values.values():
+            if values[last] and np.isclose(np.nansum(values[:last]), values[last], rtol=1e-3):
+                return True
+    return False
