@@ -8,40 +8,51 @@ from app.learn.problem import Array
 REGRESSION_LEVEL = 0.9
 
 
-def softmax(logits: Array) -> Array:
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    weights /= weights.sum(axis=-1, keepdims=True)
+def softmax(logits: Array, axis: int = -1) -> Array:
+    weights = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    weights /= weights.sum(axis=axis, keepdims=True)
     return np.asarray(weights)
 
 
 def smoothed_targets(y: Array, n_classes: int) -> Array:
-    """One-hot rows that leave room for one error in l + 2, so that no fit becomes certain."""
+    """(C, m) one-hot columns that allow one error in m + 2, so that no fit becomes certain."""
     doubt = 1 / (len(y) + 2)
-    targets = np.full((len(y), n_classes), doubt / (n_classes - 1))
-    targets[np.arange(len(y)), y] = 1 - doubt
+    targets = np.full((n_classes, len(y)), doubt / (n_classes - 1), np.float32)
+    targets[y, np.arange(len(y))] = 1 - doubt
     return targets
 
 
-def fit_sharpness(scores: Array, targets: Array) -> Array:
-    """For (..., m, C) scores, the factors β > 0 at which softmax(β·scores) has least log loss."""
-    centred = scores - scores.mean(axis=-1, keepdims=True)
-    spread = np.sqrt(np.mean(centred**2, axis=(-1, -2))) + 1e-30
-    standard = (centred / spread[..., None, None]).astype(np.float32)
-    aim = np.einsum("...mc,mc->...", standard, targets)
-    sharpness = np.ones_like(spread)
-    for _ in range(7):  # Newton's method on a convex function, with bounded steps
-        weighted = softmax(standard * sharpness[..., None, None].astype(np.float32)) * standard
-        means = weighted.sum(axis=-1)
-        slope = means.sum(axis=-1) - aim
-        curvature = (weighted * standard).sum(axis=(-1, -2)) - (means**2).sum(axis=-1)
-        step = slope / np.maximum(curvature, 1e-6)
-        sharpness = np.clip(sharpness - step, sharpness / 1.5, sharpness * 3)
-    return np.asarray(sharpness / spread)
+def fit_factors(parts: Array, targets: Array, prior: Array, pull: Array | float) -> Array:
+    """Positive factors (..., K) for which the sum of (..., K, C, m) parts best fits (C, m) targets.
+
+    The loss is the log loss of the sum's softmax, or half the squared error when C is 1, plus
+    `pull` times the factors' relative entropy to `prior`. That is convex; Newton's steps are
+    taken on the factors' logarithms, so that they stay positive.
+    """
+    flat = parts.reshape(*parts.shape[:-2], -1)
+    factors = prior.astype(np.float64)
+    for _ in range(12):
+        fitted = factors.astype(parts.dtype)[..., None, :] @ flat
+        if len(targets) == 1:
+            curvature = flat @ flat.mT
+        else:
+            chances = softmax(fitted.reshape(*fitted.shape[:-1], *targets.shape), axis=-2)
+            weighted = parts * chances
+            means, fitted = weighted.sum(axis=-2), chances.reshape(fitted.shape)
+            curvature = weighted.reshape(flat.shape) @ flat.mT - means @ means.mT
+        slope = flat @ (fitted - targets.ravel()).mT
+        slope = slope + (pull * np.log(factors / prior))[..., None]
+        curvature = curvature + (pull / factors)[..., None] * np.eye(factors.shape[-1])
+        step = np.clip(np.linalg.solve(curvature, slope)[..., 0] / factors, -1, 1)
+        factors *= np.exp(-step)
+        if (np.abs(step) * factors < 0.02 * factors.sum(axis=-1, keepdims=True)).all():
+            break
+    return factors
 
 
 def log_losses(logits: Array, targets: Array) -> Array:
-    """(..., m) cross-entropy of each row."""
-    return np.asarray(-(targets * special.log_softmax(logits, axis=-1)).sum(axis=-1))
+    """(..., m) cross-entropy of each row, for (..., C, m) logits."""
+    return np.asarray(-(targets * np.log(softmax(logits, axis=-2) + 1e-30)).sum(axis=-2))
 
 
 def interval_half_width(residuals: Array) -> float:

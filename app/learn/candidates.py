@@ -26,6 +26,7 @@ class Candidate:
     build: Callable[[], Scorer]
     uses_unlabeled: bool
     eligible: bool = True  # False for a labels-only baseline that only feeds the report
+    blind_weight: float = 0  # its part in a blend when no label can be held out
 
 
 class Params(BaseModel):
@@ -61,3 +62,5 @@ class Algorithm(Generic[P]):
     # Peak bytes beside the data. It may refuse a size or parameter with a `SemifitError`.
     memory: Callable[[Size, P], int]
     supervised: bool = False  # makes no use of unlabeled rows
+    # Sums several candidates' scorers with given factors. Without it, one candidate is chosen.
+    combine: Callable[[list[Any], Array], Scorer] | None = None

@@ -31,9 +31,8 @@ class Familiarity:
         return distances.min(axis=1) > self.reach, trust.astype(np.float64)
 
 
-def fit_familiarity(problem: Problem, scaling: Scaling, rows: Array) -> Familiarity:
-    """From `rows`, a sample of the training rows that includes labeled ones."""
-    sample = scaling.apply(problem.X[rows])
+def fit_familiarity(problem: Problem, scaling: Scaling, rows: Array, sample: Matrix) -> Familiarity:
+    """From the scaled `sample` of the training rows at `rows`, which include labeled ones."""
     norms = squared_norms(sample)
     n_random = min(_RANDOM_ANCHORS, (len(rows) + 1) // 2)
     chosen = list(sample_rows(len(rows), n_random, problem.rng("anchors")))

@@ -11,18 +11,17 @@ from pydantic import ValidationError
 
 from app.errors import InvalidRequest, LimitExceeded, Notice
 from app.learn import report
-from app.learn.calibration import fit_sharpness, interval_half_width, smoothed_targets
 from app.learn.candidates import Algorithm, Params, Size
 from app.learn.familiarity import fit_familiarity
 from app.learn.findings import Findings
 from app.learn.folds import make_folds
-from app.learn.matrices import sample_rows
-from app.learn.model import ClassLink, Model, Prediction, ValueLink
-from app.learn.problem import Array, Problem
-from app.learn.projection import principal_components
+from app.learn.links import blind_sharpness, fit_link
+from app.learn.model import Model
+from app.learn.problem import Problem
 from app.learn.registry import ALGORITHMS
 from app.learn.scaling import default_scaling
-from app.learn.selection import choose
+from app.learn.selection import Selector
+from app.learn.survey import make_findings, survey_rows
 
 __all__ = ["Fit", "Size", "check", "fit"]
 
@@ -58,74 +57,49 @@ def fit(problem: Problem, algorithm: str, params: Mapping[str, Any]) -> Fit:
     clock = _StageClock(problem)
     problem = replace(problem, progress=clock.progress)
     folds = make_folds(problem)
-    rows = folds.rows
     candidates = list(method.candidates(problem, settings, folds))
+
     problem.progress("validate", 0.9)
-    eligible = [c for c in candidates if c.eligible]
-    choice = choose(problem, folds, np.stack([c.held_out for c in eligible]))
-    baseline = [c.held_out for c in candidates if not c.uses_unlabeled]
-    best = eligible[int(choice.weights.argmax())]
-    scorer = best.build()
+    rows = survey_rows(problem)
+    eligible = [candidate for candidate in candidates if candidate.eligible]
+    selector = Selector(problem, folds, eligible, blend=bool(method.combine))
+    choice = selector.choose()
+    order = np.argsort(-choice.parts)[: np.count_nonzero(choice.parts)]
+    members, scorers = [eligible[i] for i in order], [eligible[i].build() for i in order]
+    factors = choice.factors[order]
+    if problem.classes and not len(folds.rows):
+        factors = factors * [blind_sharpness(s.scores(problem.X[rows])) for s in scorers]
+    if method.combine:
+        scorer, factor = method.combine(scorers, factors), 1.0
+        blend = [
+            c.params | {"weight": round(float(choice.parts[i]), 3)}
+            for c, i in zip(members, order, strict=True)
+        ]
+        used = settings.model_dump() | {"blend": blend}
+    else:
+        scorer, factor, used = scorers[0], float(factors[0]), members[0].params
+    link, held_out = fit_link(problem, folds.rows, selector.nested())
+
+    plain = [candidate for candidate in candidates if not candidate.uses_unlabeled]
+    labels_only = None
+    if not any(candidate.uses_unlabeled for candidate in eligible):
+        labels_only = held_out
+    elif plain:
+        nested = Selector(problem, folds, plain, blend=bool(method.combine)).nested()
+        labels_only = fit_link(problem, folds.rows, nested)[1]
 
     problem.progress("report", 0.95)
-    rng = problem.rng("sample")
-    sample = np.union1d(
-        problem.labeled[sample_rows(len(problem.labeled), 500, rng)],
-        problem.unlabeled[sample_rows(len(problem.unlabeled), 1500, rng)],
-    )
     scaling = default_scaling(problem)
-
-    def linked(held_out: Array) -> tuple[ClassLink | ValueLink, Prediction]:
-        scores = held_out[rows]
-        link: ClassLink | ValueLink
-        if problem.classes:
-            n = len(problem.classes)
-            targets = smoothed_targets(problem.y[rows], n)
-            sharpness = float(fit_sharpness(scores, targets)) if len(rows) else 5.0
-            link = ClassLink(sharpness, np.zeros(n), np.ones(n))
-        else:
-            residuals = (
-                scores[:, 0] - problem.y[rows] if len(rows) else problem.y - problem.y.mean()
-            )
-            link = ValueLink(interval_half_width(residuals))
-        return link, link.answer(scores, np.ones(len(rows)), np.zeros(len(rows), bool))
-
-    link, held_out = linked(choice.held_out)
-    if isinstance(link, ClassLink):
-        link = replace(link, sharpness=link.sharpness * float(choice.weights.max()))
-    labels_only = (
-        linked(choose(problem, folds, np.stack(baseline)).held_out)[1] if baseline else None
-    )
-    model = Model(scorer, link, fit_familiarity(problem, scaling, sample))
-    answers = model.predict(problem.X[sample])
-    scaled = scaling.apply(problem.X[sample])
-    is_labeled = np.isin(sample, problem.labeled)
-    values = answers.predictions.copy()
-    values[is_labeled] = problem.y[np.isin(problem.labeled, sample)]
-    y = problem.y[rows]
-    if held_out.probabilities is None:
-        misses = np.abs(held_out.predictions - y)
-        doubt = misses / (misses + 2 * getattr(link, "half_width") + 1e-300)
-    else:
-        best_chance = held_out.probabilities.max(axis=1, initial=0)
-        doubt = best_chance / (best_chance + held_out.probabilities[np.arange(len(y)), y])
-    findings = Findings(
-        sample,
-        principal_components(scaled, 32, rng).apply(scaled),
-        is_labeled,
-        values,
-        answers.probabilities,
-        problem.labeled[rows],
-        y,
-        held_out.predictions,
-        doubt,
-    )
-    warnings = report.warnings(problem, rows, answers.predictions)
-    if method.supervised and len(problem.unlabeled):
-        message = f"{algorithm} is supervised, so it made no use of the unlabeled rows."
-        warnings.append(Notice("unlabeled-unused", message))
-    metrics = report.estimate(problem, rows, held_out, labels_only)
-    return Fit(model, best.params, metrics, warnings, clock.stop(), findings)
+    scaled = scaling.apply(problem.X[rows])
+    familiarity = fit_familiarity(problem, scaling, rows, scaled)
+    model = Model(scorer, link.after(factor, choice.offsets), familiarity)
+    answers = model.predict(problem.X[rows])
+    findings = make_findings(problem, rows, scaled, answers, folds.rows, held_out)
+    metrics = report.estimate(problem, folds.rows, held_out, labels_only)
+    warnings = report.warnings(problem, folds.rows, answers.predictions)
+    if len(problem.unlabeled) and not any(member.uses_unlabeled for member in members):
+        warnings.append(report.unlabeled_unused(method))
+    return Fit(model, used, metrics, warnings, clock.stop(), findings)
 
 
 def _resolve(name: str, params: Mapping[str, Any]) -> tuple[Algorithm[Any], Params]:

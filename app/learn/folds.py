@@ -7,6 +7,10 @@ import numpy as np
 
 from app.learn.problem import Array, Problem
 
+# Past this many held-out rows, more would cost time and hardly sharpen a choice or an estimate.
+_MOST_ROWS = (4000, 20_000)
+_MOST_SCORES = 200_000  # rows × classes
+
 
 @dataclass(frozen=True, eq=False)
 class Folds:
@@ -39,16 +43,18 @@ def make_folds(problem: Problem) -> Folds:
     """Folds of about one label from each class; single rows in regression.
 
     Holding out one row alone leaves its class short of the others, which with few labels
-    makes the estimate far too low. A class's only label is never held out.
+    makes the estimate far too low. A class's only label is never held out, and one class
+    alone is not worth validating on.
     """
     order = problem.rng("folds").permutation(len(problem.y))
     fold_of = np.full(len(order), -1)
+    n_classes = 1
     if problem.classes:
-        order = order[np.argsort(problem.y[order], kind="stable")]
         counts = np.bincount(problem.y)
-        order = order[counts[problem.y[order]] > 1]
-        n_folds = max(2, len(order) // max(np.count_nonzero(counts > 1), 1))
-        fold_of[order] = np.arange(len(order)) % n_folds
-    elif len(order) > 2:
-        fold_of[order] = np.arange(len(order))
+        order = order[np.argsort(problem.y[order], kind="stable")]
+        order, n_classes = order[counts[problem.y[order]] > 1], np.count_nonzero(counts > 1)
+    if n_classes > 1 or (not problem.classes and len(order) > 2):
+        fold_of[order] = np.arange(len(order)) % (len(order) // n_classes)
+        most_rows = np.clip(_MOST_SCORES // n_classes, *_MOST_ROWS)
+        fold_of[fold_of >= max(most_rows // n_classes, 2)] = -1
     return Folds(fold_of)

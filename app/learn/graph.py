@@ -13,21 +13,25 @@ LaplacianKind: TypeAlias = Literal["plain", "normalized"]
 
 
 def neighbor_graph(
-    points: Matrix, neighbors: int, weights: EdgeWeights, rng: np.random.Generator
+    points: Matrix,
+    neighbors: int,
+    weights: EdgeWeights,
+    rng: np.random.Generator,
+    steepness: float = 4,
 ) -> Matrix:
     """Symmetric (n, n) edge weights: rows are joined when either is near the other."""
     found, distances = nearest_neighbors(points, neighbors, rng)
     if weights == "binary":
         directed = edges(found, np.ones_like(distances))
         return directed.maximum(directed.T)
-    directed = edges(found, heat(distances))
+    directed = edges(found, heat(distances, steepness))
     return (directed + directed.T) * np.float32(0.5)
 
 
-def heat(distances: Array) -> Array:
-    """exp(−4d²/d_k²), from each row's squared distances: the width follows the local density."""
+def heat(distances: Array, steepness: float) -> Array:
+    """exp(−steepness·d²/d_k²), from each row's squared distances: the width follows density."""
     farthest = distances.max(axis=1, keepdims=True)
-    return np.asarray(np.exp(-4 * distances / np.maximum(farthest, 1e-12)))
+    return np.asarray(np.exp(-steepness * distances / np.maximum(farthest, 1e-12)))
 
 
 def edges(found: Array, weights: Array) -> Matrix:

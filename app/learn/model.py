@@ -1,50 +1,15 @@
-"""A fitted model: scores made into answers. Predicting needs only numpy and scipy."""
-
-from dataclasses import dataclass
+"""A fitted model: scores, made into answers by a link and tempered by familiarity."""
 
 import numpy as np
 
-from app.learn.calibration import softmax
 from app.learn.candidates import Scorer
 from app.learn.familiarity import Familiarity
+from app.learn.links import ClassLink, Prediction, ValueLink
 from app.learn.matrices import blocks
 from app.learn.problem import Array, Matrix
 from app.learn.stored import stored
 
-
-@dataclass(frozen=True)
-class Prediction:
-    predictions: Array  # (n,) class numbers, or values
-    probabilities: Array | None  # (n, C)
-    intervals: Array | None  # (n, 2)
-    unfamiliar: Array  # (n,)
-
-
-@stored
-class ClassLink:
-    """Probabilities are softmax(sharpness · scores + offsets)."""
-
-    sharpness: float
-    offsets: Array  # (C,)
-    class_weight: Array  # (C,)
-
-    def answer(self, scores: Array, trust: Array, unfamiliar: Array) -> Prediction:
-        probabilities = softmax(self.sharpness * scores + self.offsets)
-        if trust.min(initial=1) < 1:
-            probabilities += (1 - trust[:, None]) * (1 / scores.shape[1] - probabilities)
-        predictions = (probabilities * self.class_weight).argmax(axis=1)
-        return Prediction(predictions, probabilities, None, unfamiliar)
-
-
-@stored
-class ValueLink:
-    """Values are the scores, with an interval that widens where trust is low."""
-
-    half_width: float
-
-    def answer(self, scores: Array, trust: Array, unfamiliar: Array) -> Prediction:
-        half_widths = self.half_width / np.sqrt(trust[:, None])
-        return Prediction(scores[:, 0], None, scores + half_widths * (-1, 1), unfamiliar)
+__all__ = ["Model", "Prediction"]
 
 
 @stored

@@ -89,7 +89,11 @@ def _rows_by_cell(cells: Array, n_cells: int) -> list[Array]:
     return np.split(rows, np.cumsum(np.bincount(flat, minlength=n_cells))[:-1])
 
 
-@njit("void(f4[:, ::1], f4[::1], i8[::1], i8[::1], b1, i4[:, ::1], f4[:, ::1])", cache=True)
+@njit(
+    "void(f4[:, ::1], f4[::1], i8[::1], i8[::1], b1, i4[:, ::1], f4[:, ::1])",
+    cache=True,
+    nogil=True,
+)
 def _keep_nearest(
     dots: Array,
     halves: Array,

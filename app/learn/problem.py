@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,11 @@ Matrix: TypeAlias = Any
 Task: TypeAlias = Literal["classification", "regression"]
 # Long loops call this with the stage and the share of the whole fit that is done.
 Progress: TypeAlias = Callable[[str, float], None]
+
+T = TypeVar("T")
+
+# On fewer rows than this, making a part again is about as quick as storing and loading it.
+_REUSE_ROWS = 5000
 
 
 def no_progress(stage: str, fraction: float) -> None:
@@ -59,6 +64,19 @@ class Problem:
         if self.classes:
             return np.eye(len(self.classes))[self.y]
         return self.y.astype(np.float64)[:, None]
+
+    @cached_property
+    def shares(self) -> Array:
+        """(C,) each class's share of the labels."""
+        return np.bincount(self.y) / len(self.y)
+
+    def reuse(self, name: str, make: Callable[[], T]) -> T:
+        """The stored part of this name, made now if no earlier fit left it."""
+        if self.n_rows < _REUSE_ROWS:
+            return make()
+        if name not in self.reusable:
+            self.reusable[name] = make()
+        return cast(T, self.reusable[name])
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A random stream for one purpose, so that no step's draws depend on another's."""

@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from app.learn.algorithms import elm, rls, svm
+from app.learn.algorithms import elm, ho_kashyap, rls, selm, svm, tsvm
+from app.learn.auto.recipe import AUTO
 from app.learn.candidates import Algorithm
 
 _ALL: list[Algorithm[Any]] = [
+    AUTO,
     elm.MR_ELM,
     svm.MCLAPSVM,
     svm.MCUCSVM,
@@ -14,7 +16,13 @@ _ALL: list[Algorithm[Any]] = [
     rls.LAPRLS,
     svm.MCSVM,
     svm.LAPSVM,
+    ho_kashyap.MHKS,
+    ho_kashyap.MATMHKS,
+    ho_kashyap.MULTIV_MHKS,
+    ho_kashyap.RMULTIV_MHKS,
+    selm.SELM,
     rls.S_RLSC,
+    tsvm.TSVM,
 ]
 
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _ALL}

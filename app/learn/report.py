@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.errors import Notice
+from app.learn.candidates import Algorithm
 from app.learn.metrics import class_metrics, value_metrics
 from app.learn.model import Prediction
 from app.learn.problem import Array, Problem
@@ -48,14 +49,14 @@ def population_weights(problem: Problem) -> Array:
     """(l,) how much of the population each labeled row stands for."""
     if problem.class_prior is None:
         return np.ones(len(problem.y))
-    return np.asarray((problem.class_prior / problem.targets.mean(axis=0))[problem.y] + 1e-12)
+    return np.asarray((problem.class_prior / problem.shares)[problem.y] + 1e-12)
 
 
 def warnings(problem: Problem, rows: Array, predicted: Array) -> list[Notice]:
     """`rows` are the labeled rows that were validated; `predicted` covers a sample of all."""
     notices = []
     if not len(rows):
-        needed = "two labels for a class" if problem.classes else "three labels"
+        needed = "two labels for each of two classes" if problem.classes else "three labels"
         message = (
             f"Performance cannot be estimated: holding labels out takes at least {needed}. "
             "Settings and confidence are defaults. Label a few more rows."
@@ -76,6 +77,17 @@ def warnings(problem: Problem, rows: Array, predicted: Array) -> list[Notice]:
         )
         notices.append(Notice("class-never-predicted", message))
     return notices
+
+
+def unlabeled_unused(method: Algorithm[Any]) -> Notice:
+    if method.supervised:
+        message = f"{method.name} is supervised: unlabeled rows served only to scale the columns."
+    else:
+        message = (
+            "The model rests on the labeled rows alone: using the unlabeled ones was turned off, "
+            "they were too few, or they did not help in validation."
+        )
+    return Notice("unlabeled-unused", message)
 
 
 def _listed(names: Array) -> str:

@@ -1,0 +1,76 @@
+"""What `auto` stores: a sum of terms, each a linear function of some view of the row."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from app.learn.matrices import in_blocks
+from app.learn.problem import Array, Matrix
+from app.learn.stored import stored
+
+
+class Step(Protocol):
+    def apply(self, X: Matrix) -> Matrix: ...
+
+
+class Lookup(Protocol):
+    """Features that are nearly all zero, such as a row's neighbours or leaves."""
+
+    def average(self, X: Array, values: Array) -> Array:
+        """The features times `values`, without forming them."""
+
+
+@stored
+class View:
+    """A chain of steps. Views that begin alike share that work."""
+
+    parent: "View | None"
+    step: Step
+
+    def of(self, X: Matrix, seen: "dict[View, Matrix]") -> Matrix:
+        if self not in seen:
+            seen[self] = self.step.apply(self.parent.of(X, seen) if self.parent else X)
+        return seen[self]
+
+    def apply(self, X: Matrix) -> Array:
+        """For a view with dense results, on any number of rows."""
+        return in_blocks(lambda block: self.of(block, {}), X, 1024)
+
+
+@stored
+class Term:
+    view: View
+    lookup: Lookup | None
+    weights: Array  # (features, C) float32
+
+
+@stored
+class Blend:
+    terms: tuple[Term, ...]
+    offsets: Array  # (C,)
+
+    def scores(self, X: Matrix) -> Array:
+        seen: dict[View, Matrix] = {}
+        total = self.offsets
+        for term in self.terms:
+            rows = term.view.of(X, seen)
+            part = term.lookup.average(rows, term.weights) if term.lookup else rows @ term.weights
+            total = total + part
+        return total
+
+
+def single(view: View, weights: Array, offsets: Array, lookup: Lookup | None = None) -> Blend:
+    term = Term(view, lookup, np.ascontiguousarray(weights, np.float32))
+    return Blend((term,), offsets.astype(np.float64))
+
+
+def combine(members: Sequence[Blend], factors: Array) -> Blend:
+    """The weighted sum, with terms on the same features merged into one."""
+    merged: dict[tuple[View, Lookup | None], Array] = {}
+    for member, factor in zip(members, factors, strict=True):
+        for term in member.terms:
+            key = term.view, term.lookup
+            merged[key] = merged.get(key, 0) + term.weights * np.float32(factor)
+    terms = tuple(Term(*key, weights) for key, weights in merged.items())
+    return Blend(terms, factors @ np.stack([member.offsets for member in members]))

@@ -1,0 +1,111 @@
+"""Randomised trees: for tables in which a few columns, or their thresholds, decide."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numba import njit, types
+from sklearn.tree import DecisionTreeRegressor
+
+from app.learn.auto.blend import single
+from app.learn.auto.lenses import Lens
+from app.learn.candidates import Candidate
+from app.learn.folds import Folds
+from app.learn.problem import Array
+from app.learn.stored import stored
+
+_TREES_PER_FOLD = 12
+_FOLDS = 10
+_MOST_VALUES = 40_000  # leaves × classes in one tree
+
+
+@stored
+class Forest:
+    """All trees' nodes in one table. A child's number is larger than its parent's."""
+
+    roots: Array  # (trees,)
+    nodes: Array  # (nodes, 3) column, left, right; in a leaf −1 and the leaf's number
+    thresholds: Array  # (nodes,)
+
+    def average(self, X: Array, values: Array) -> Array:
+        result = np.zeros((len(X), values.shape[1]), np.float32)
+        _average(X, self.roots, self.nodes, self.thresholds, values, result)
+        return result
+
+
+def forest(lens: Lens, folds: Folds) -> Iterator[Candidate]:
+    """Each tree leaves out one fold, so the forest validates itself at no extra cost."""
+    problem, X = lens.problem, lens.labeled
+    mean, unit = problem.targets.mean(axis=0), problem.targets.std() or 1.0
+    Y = (problem.targets - mean) / unit
+    rng = problem.rng("forest")
+    state = np.random.RandomState(rng.integers(1 << 32))
+    groups = folds.merged(_FOLDS)
+    held_out = np.full(Y.shape, np.nan)
+    trees = []
+    for group in groups:
+        kept = np.delete(np.arange(len(Y)), group)
+        for number in range(_TREES_PER_FOLD * _FOLDS // len(groups)):
+            # Half are bagged with the best thresholds; half draw thresholds, which is smoother.
+            bagged = number % 2
+            rows = rng.choice(kept, min(len(kept), 8000), replace=bool(bagged))
+            tree = DecisionTreeRegressor(
+                splitter="best" if bagged else "random",
+                max_features="sqrt" if problem.classes else 0.5 if bagged else 1.0,
+                min_samples_leaf=1 + len(rows) * Y.shape[1] // _MOST_VALUES + len(rows) // 3000,
+                random_state=state,
+            )
+            trees.append(tree.fit(X[rows], Y[rows], check_input=False).tree_)
+        lookup, values = _joined(trees[-number - 1 :], unit)
+        held_out[group] = lookup.average(X[group], values) + mean
+
+    def build():  # type: ignore[no-untyped-def]
+        lookup, values = _joined(trees, unit)
+        return single(lens.path, values, mean, lookup)
+
+    if groups:
+        yield Candidate({"model": f"forest on {lens.name}"}, held_out, build, uses_unlabeled=False)
+
+
+def _joined(trees: list, unit: float) -> tuple[Forest, Array]:
+    """scikit-learn's trees as plain arrays, and the value in each leaf."""
+    counts = [tree.node_count for tree in trees]
+    roots = np.cumsum([0, *counts[:-1]])
+    fields = [np.stack([t.feature, t.children_left, t.children_right], axis=1) for t in trees]
+    nodes = np.concatenate(fields).astype(np.int32)
+    leaves = nodes[:, 1] < 0
+    nodes[:, 1:] += np.repeat(roots, counts)[:, None]
+    nodes[leaves, 0], nodes[leaves, 1] = -1, np.arange(leaves.sum())
+    thresholds = np.concatenate([tree.threshold for tree in trees])
+    values = np.concatenate([tree.value[:, :, 0] for tree in trees])[leaves] * unit
+    return Forest(roots, nodes, thresholds), values.astype(np.float32)
+
+
+def _given(kind: types.Type, dimensions: int) -> types.Array:
+    return types.Array(kind, dimensions, "C", readonly=True)
+
+
+@njit(
+    types.void(
+        _given(types.float32, 2),
+        _given(types.int64, 1),
+        _given(types.int32, 2),
+        _given(types.float64, 1),
+        _given(types.float32, 2),
+        types.float32[:, ::1],
+    ),
+    cache=True,
+    nogil=True,
+    boundscheck=True,  # a stored model may come from anywhere
+)
+def _average(
+    X: Array, roots: Array, nodes: Array, thresholds: Array, values: Array, result: Array
+) -> None:
+    for root in roots:
+        for i in range(len(X)):
+            node = root
+            while nodes[node, 0] >= 0:
+                child = nodes[node, 1 + (X[i, nodes[node, 0]] > thresholds[node])]
+                node = max(child, node + 1)  # so that even a damaged tree ends
+            for column in range(values.shape[1]):
+                result[i, column] += values[nodes[node, 1], column]
+    result /= len(roots)

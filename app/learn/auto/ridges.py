@@ -1,0 +1,130 @@
+"""Ridge regression on the labeled rows: linear, with a Gaussian kernel, or with a graph kernel."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from scipy import linalg
+
+from app.learn.auto.anchors import Anchors, make_anchors
+from app.learn.auto.blend import Blend, View, single
+from app.learn.auto.lenses import Lens
+from app.learn.candidates import Candidate
+from app.learn.folds import Folds
+from app.learn.framework.functions import Gaussians
+from app.learn.graph import neighbor_graph
+from app.learn.matrices import dense, sample_rows, squared_norms
+from app.learn.problem import Array, Matrix, Problem
+from app.learn.ridge import RidgePath
+from app.learn.spectrum import graph_features
+from app.learn.stored import stored
+
+
+@stored
+class Bumps:
+    g: Gaussians
+
+    def apply(self, X: Matrix) -> Array:
+        return self.g.values(X)
+
+
+def gaussians(centres: Matrix, rate: float) -> Bumps:
+    return Bumps(
+        Gaussians(
+            (centres * 2).T.tocsr()
+            if hasattr(centres, "nnz")
+            else np.ascontiguousarray(centres.T * 2),
+            squared_norms(centres),
+            np.full(centres.shape[0], rate, "f4"),
+            0.0,
+        )
+    )
+
+
+def linear(lens: Lens, folds: Folds, ridges: Sequence[float]) -> Iterator[Candidate]:
+    X = lens.labeled
+    if X.shape[0] <= X.shape[1]:
+        along = X @ lens.mean
+        path = RidgePath.from_gram(dense(X @ X.T) - along - along[:, None] + lens.mean @ lens.mean)
+    else:
+        path = RidgePath.from_features(dense(X) - lens.mean)
+
+    def build(dual: Array, mean: Array) -> Blend:
+        weights = X.T @ dual - np.outer(lens.mean, dual.sum(axis=0))
+        return single(lens.path, weights, mean - lens.mean @ weights)
+
+    return _along(path, ridges, lens.problem, folds, build, f"linear on {lens.name}")
+
+
+def gaussian(lens: Lens, folds: Folds, rate: float, landmarks: int) -> Iterator[Candidate]:
+    """With the kernel exp(−rate·d²/variance) + 1; exact when every label is a landmark."""
+    X = lens.labeled
+    rows = sample_rows(X.shape[0], landmarks, lens.problem.rng("landmarks"))
+    step = gaussians(X[rows], rate / lens.variance)
+    view, K = View(lens.path, step), step.apply(X).astype(np.float64) + 1
+    if len(rows) == X.shape[0]:
+        path, root = RidgePath.from_gram(K), None
+    else:
+        root = linalg.cholesky(K[rows] + 1e-5 * np.sqrt(len(rows)) * np.eye(len(rows)))
+        K = linalg.solve_triangular(root, K.T, trans="T", overwrite_b=True).T
+        path = RidgePath.from_features(K)
+
+    def build(dual: Array, mean: Array) -> Blend:
+        weights = dual if root is None else linalg.solve_triangular(root, K.T @ dual)
+        return single(view, weights, mean + weights.sum(axis=0))
+
+    name = f"Gaussian kernel (rate {rate:g}, {len(rows)} landmarks) on {lens.name}"
+    return _along(path, (0.15, 0.005), lens.problem, folds, build, name)
+
+
+def graph(lens: Lens, folds: Folds, steepness: float, rows: Array | None) -> Iterator[Candidate]:
+    """On a graph of `rows`, or of the lens's sample. Labeled rows join it as new rows do."""
+    problem = lens.problem
+    count = lens.sample.shape[0] if rows is None else len(rows)
+    name = f"graph of {count} rows (steepness {steepness:g}) on {lens.name}"
+    n_features = min(96 + 4 * len(problem.classes), 256) // 32 * 32
+
+    def embed() -> tuple[Anchors, Array]:
+        points = lens.sample if rows is None else lens.path.apply(problem.X[rows])
+        rng = problem.rng(name)
+        anchors = make_anchors(_distinct(points, rng), steepness, rng)
+        weights = neighbor_graph(anchors.points, 10, "heat", rng, steepness)
+        return anchors, graph_features(weights, n_features, rng).astype(np.float16)
+
+    anchors, compact = problem.reuse(f"{n_features} features of a {name}", embed)
+    features = compact.astype(np.float32)
+    Z = anchors.average(lens.labeled, features)
+
+    def build(dual: Array, mean: Array) -> Blend:
+        return single(lens.path, features @ (Z.T @ dual).astype(np.float32), mean, anchors)
+
+    path = RidgePath.from_features(Z)
+    return _along(path, (0.5, 0.03), problem, folds, build, name, uses_unlabeled=True)
+
+
+def _distinct(points: Array, rng: np.random.Generator) -> Array:
+    """Copies of a row would be each other's only neighbours, and cut off from the rest."""
+    first = np.unique(points @ rng.random(points.shape[1]), return_index=True)[1]
+    return points[first] if len(first) > 1 else points[:2]
+
+
+def _along(
+    path: RidgePath,
+    ridges: Sequence[float],
+    problem: Problem,
+    folds: Folds,
+    build: Callable[[Array, Array], Blend],
+    name: str,
+    uses_unlabeled: bool = False,
+) -> Iterator[Candidate]:
+    """A candidate for each ridge, given in units of the kernel's diagonal."""
+    mean = problem.targets.mean(axis=0)
+    Y = problem.targets - mean
+
+    def solve(ridge: float) -> Blend:
+        return build(path.dual(Y, ridge), mean)
+
+    for ridge in ridges:
+        held_out = path.held_out(Y, ridge * path.scale, folds) + mean
+        params = {"model": f"{name}, ridge {ridge:g}"}
+        yield Candidate(params, held_out, partial(solve, ridge * path.scale), uses_unlabeled)

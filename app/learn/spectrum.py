@@ -1,0 +1,77 @@
+"""The smoothest functions on a graph: its normalised Laplacian's lowest eigenvectors."""
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from app.learn.graph import laplacian
+from app.learn.matrices import unit_rows
+from app.learn.problem import Array, Matrix
+
+_ROUNDS = 3
+_GAIN = 7  # the log of how much a round favours the smoothest vector over the cut-off
+
+
+def graph_features(graph: Matrix, count: int, rng: np.random.Generator) -> Array:
+    """(n, count) unit rows whose products are the graph kernel (L + εI)⁻², truncated.
+
+    The part that is constant over the graph is removed. It says nothing of classes, and with
+    few labels it would drown the rest.
+    """
+    values, vectors = lowest_eigenvectors(laplacian(graph, "normalized"), count, rng)
+    features = vectors / (values + 0.01)
+    constant = np.sqrt(graph.sum(axis=1) / graph.sum())
+    features -= np.outer(constant, constant @ features)
+    return np.ascontiguousarray(unit_rows(features), np.float32)
+
+
+def lowest_eigenvectors(L: Matrix, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """By Chebyshev-filtered subspace iteration, for a spectrum within [0, 2].
+
+    Lanczos (ARPACK) stalls on the many near-zero eigenvalues of clustered data. Here the last
+    vectors are rough, but the kernel gives them little weight.
+    """
+    n_rows = L.shape[0]
+    if n_rows <= 3 * count:
+        values, vectors = np.linalg.eigh(L.toarray())
+        return np.maximum(values[:count], 0), vectors[:, :count]
+    vectors, cutoff = rng.random((n_rows, count), np.float32) - 0.5, 0.5
+    for _ in range(_ROUNDS):
+        vectors = _filtered(L, vectors, cutoff)
+        wide = vectors.astype(np.float64)
+        sizes, axes = np.linalg.eigh(wide.T @ wide)
+        vectors = vectors @ (axes / np.sqrt(np.maximum(sizes, 1e-12 * sizes[-1]))).astype("f4")
+        image = np.zeros_like(vectors)
+        _multiply_subtract(L.indptr, L.indices, L.data, vectors, image)
+        values, rotation = np.linalg.eigh(vectors.T @ image)
+        cutoff = float(np.clip(values[-1], 0.01, 1.5))
+    return np.maximum(values, 0), vectors @ rotation
+
+
+def _filtered(L: Matrix, vectors: Array, cutoff: float) -> Array:
+    """A Chebyshev polynomial of L that is small on [cutoff, 2] and grows fast below it."""
+    centre, radius = (2 + cutoff) / 2, (2 - cutoff) / 2
+    A = ((sparse.eye_array(L.shape[0]) * centre - L) * (2 / radius)).tocsr().astype(np.float32)
+    previous, current = vectors, np.zeros_like(vectors)
+    _multiply_subtract(A.indptr, A.indices, A.data / 2, previous, current)
+    for _ in range(int(np.clip(_GAIN / np.arccosh(centre / radius), 2, 24)) - 1):
+        _multiply_subtract(A.indptr, A.indices, A.data, current, previous)
+        previous, current = current, previous
+    return current
+
+
+@njit(
+    "void(i4[::1], i4[::1], f4[::1], f4[:, ::1], f4[:, ::1])", cache=True, nogil=True, fastmath=True
+)
+def _multiply_subtract(starts: Array, columns: Array, entries: Array, V: Array, W: Array) -> None:
+    """W ← AV − W for a CSR matrix A, in one pass."""
+    total = np.empty(V.shape[1], np.float32)
+    for i in range(len(W)):
+        for k in range(len(total)):
+            total[k] = -W[i, k]
+        for position in range(starts[i], starts[i + 1]):
+            entry, j = entries[position], columns[position]
+            for k in range(len(total)):
+                total[k] += entry * V[j, k]
+        for k in range(len(total)):
+            W[i, k] = total[k]
