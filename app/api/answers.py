@@ -11,11 +11,12 @@ import polars as pl
 
 from app.api.cache import Served
 from app.errors import Notice
+from app.learn.calibration import REGRESSION_LEVEL
 from app.learn.model import Prediction
 from app.store.predictor import Predictor
 from app.tables import Encoded, Label
+from app.tables.cells.words import text_of
 
-INTERVAL_LEVEL = 0.9
 BLOCK_VALUES = 1 << 20
 CSV = "text/csv; charset=utf-8"
 # What a spreadsheet would run as a formula. A plain signed number is none.
@@ -39,7 +40,7 @@ def block_rows(predictor: Predictor) -> int:
 
 
 def class_names(classes: Sequence[Label]) -> tuple[str, ...]:
-    return tuple(label if isinstance(label, str) else dumps(label).decode() for label in classes)
+    return tuple(map(text_of, classes))
 
 
 def labels_of(classes: Sequence[Label], values: Iterable[Any]) -> list[Any]:
@@ -57,7 +58,7 @@ def as_json(served: Served, encoded: Encoded) -> Iterator[bytes]:
     if predictor.classes:
         answer["classes"] = predictor.classes
     else:
-        answer["interval_level"] = INTERVAL_LEVEL
+        answer["interval_level"] = REGRESSION_LEVEL
     answer["unfamiliar"] = unfamiliar = []
     answer["warnings"] = encoded.warnings
 

@@ -115,7 +115,7 @@ def _source(predictor: Predictor, inputs: Inputs, body: Body) -> Source:
     is_one_column = len(columns) > 1 and any(column.name == name for column in columns)
     if others or (is_one_column and array.size == len(array)):
         return _by_column(inputs, {column.name for column in columns if column.type == "vector"})
-    width = sum(column.size for column in columns)
+    width = predictor.encoder.schema.width
     # A flat tensor is one row, unless the model's rows have only one value each.
     count = len(array) if array.ndim > 1 or width == 1 else 1
     rows = array.reshape(count, array.size // count if count else width)

@@ -8,7 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from app.api.fields import form_kinds
 from app.api.problems import PROBLEM_JSON
-from app.api.schemas.common import Fields
+from app.api.schemas.common import Fields, Refusal
 from app.api.schemas.fit import FitFields, LabeledFields
 from app.api.schemas.inference import InferenceError, InferenceRequest
 from app.api.schemas.models import AliasTarget
@@ -29,7 +29,7 @@ def _errors(media_type: str, shape: str) -> Responses:
     }
 
 
-PROBLEMS = _errors(PROBLEM_JSON, "Problem")
+PROBLEMS = _errors(PROBLEM_JSON, Refusal.__name__)
 INFERENCE_ERRORS = _errors("application/json", InferenceError.__name__)
 OR_CSV: Responses = {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}
 
@@ -69,7 +69,7 @@ def as_form(shape: type[Fields], example: Spec | None = None) -> Spec:
 
 def complete(document: Spec) -> None:
     """Add the schemas that the parts above refer to, and the optional key."""
-    shapes = [(shape, "validation") for shape in (*JSON_BODIES, InferenceError)]
+    shapes = [(shape, "validation") for shape in (*JSON_BODIES, Refusal, InferenceError)]
     schemas = models_json_schema(shapes, ref_template=REFERENCE)[1]["$defs"]  # type: ignore[arg-type]
     components = document["components"]
     components["schemas"] = dict(sorted((schemas | components["schemas"]).items()))

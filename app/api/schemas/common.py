@@ -65,6 +65,13 @@ class Problem(Answer):
     detail: str = Field(description="What is at fault, and what to do.")
 
 
+class Refusal(Problem):
+    """A problem. One of type `ambiguous-data` also says how to settle it."""
+
+    field: str = Field("", description="The field of the request that would settle it.")
+    choices: list[Any] = Field([], description="Values for that field.")
+
+
 class Page(Answer, Generic[Item]):
     items: list[Item]
     next_cursor: str | None = Field(description="Send as `cursor` for more; null at the end.")

@@ -86,8 +86,7 @@ class Column(Answer):
     type: ColumnType
     size: int = Field(description="How many numbers a vector holds; 1 for other types.")
     missing: int = Field(description="Blank cells in the first upload.")
-    decimal: str | None = Field(description="The decimal mark that was found.")
-    date_order: str | None = Field(description="The order of day, month and year that was found.")
+    unit: str = Field(description="What was written beside its numbers, such as kg or $.")
 
 
 class LeftOut(Answer):
@@ -109,6 +108,8 @@ class Inspection(Answer):
     target: str | None
     id_column: str | None
     image_shape: list[int] | None
+    decimal: str | None = Field(description="The decimal mark that was found.")
+    date_order: str | None = Field(description="The order of day, month and year that was found.")
     classes: list[Label] | None = Field(description="Null in regression.")
     class_counts: list[int] | None = Field(description="Labeled rows in each class.")
     columns: list[Column]

@@ -19,7 +19,7 @@ class Predictions(BaseModel):
     """One entry for each row, in the rows' order. Fields that do not apply are absent."""
 
     model_id: str
-    ids: list[str] = Field([], description="If the rows carry the model's `id_column`.")
+    ids: list[str | None] = Field([], description="If the rows carry the model's `id_column`.")
     predictions: list[Label]
     classes: list[Label] = Field([], description="Classification only.")
     probabilities: list[list[float]] = Field([], description="In the order of `classes`.")
