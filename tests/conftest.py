@@ -7,10 +7,8 @@ import pytest
 from app.jobs.engine import migrate
 from app.settings import Settings
 from app.store import Store
-from tests.support.databases import POSTGRES_URL, fresh_database
+from tests.support.databases import fresh_database, needs_postgres
 from tests.support.processes import Service
-
-needs_postgres = pytest.mark.skipif(not POSTGRES_URL, reason="SEMIFIT_TEST_POSTGRES_URL is not set")
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=needs_postgres)], scope="session")

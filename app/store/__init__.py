@@ -4,6 +4,9 @@
 imported by name, so that a process with no use for numerical libraries does not load them.
 """
 
+import sqlalchemy as sa
+
+from app.errors import Unavailable
 from app.store.blobs import Blobs
 from app.store.database import Database
 from app.store.jobs import Idempotency, Job, Jobs
@@ -26,7 +29,10 @@ class Store:
 
     def ping(self) -> None:
         """Raise `Unavailable` unless the database can be reached and has been migrated."""
-        self.models.revision()
+        try:
+            self.models.revision()
+        except sa.exc.ProgrammingError as error:
+            raise Unavailable("The database has not been migrated.") from error
 
     def close(self) -> None:
         self.database.engine.dispose()

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
+import pytest
 import sqlalchemy as sa
 
 POSTGRES_URL = os.environ.get("SEMIFIT_TEST_POSTGRES_URL")
+needs_postgres = pytest.mark.skipif(not POSTGRES_URL, reason="SEMIFIT_TEST_POSTGRES_URL is not set")
 _SCRIPT = Path(__file__).parents[2] / ".ci" / "postgres"
 
 
@@ -51,3 +53,8 @@ class PrivatePostgres:
         done = subprocess.run([_SCRIPT, action, self._folder.name], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+
+def stored_bytes(store):
+    """How much all blobs take."""
+    return store.database.query(sa.text("SELECT sum(length(data)) FROM chunks"))[0][0] or 0

@@ -24,6 +24,13 @@ def wait_until(condition, seconds=60, every=0.02):
     return value
 
 
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -116,6 +123,16 @@ class Worker(Command):
 
     def __init__(self, database_url, folder, **settings):
         super().__init__(["worker"], database_url, folder, **settings)
+
+    def fit_processes(self):
+        """The fork server's children, the one that waits for the next job included."""
+        with suppress(psutil.NoSuchProcess):
+            helpers = psutil.Process(self.process.pid).children()
+            return [fit for helper in helpers for fit in helper.children()]
+        return []
+
+    def busiest_fit(self):
+        return max(self.fit_processes(), key=lambda fit: fit.cpu_times().user)
 
 
 class Service(Command):
