@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from app.learn.matrices import sample_rows
+from app.learn.matrices import sample_rows, squared_norms
 from app.learn.problem import Array, Matrix, Problem
 from app.learn.scaling import Scaling, ScalingKind, fit_scaling, suitable_kind
 
@@ -22,7 +22,9 @@ class Sample:
 
     @property
     def params(self) -> dict[str, Any]:
-        return {"scaling": self.scaling.kind}
+        """The parameters that it settles, as used."""
+        rows = {"sample_rows": self.X.shape[0]} if self.has_unlabeled else {}
+        return {"scaling": self.scaling.kind} | rows
 
 
 def take_sample(problem: Problem, kind: ScalingKind | None, most_rows: int) -> Sample:
@@ -33,3 +35,11 @@ def take_sample(problem: Problem, kind: ScalingKind | None, most_rows: int) -> S
     rows = np.union1d(problem.labeled, others)
     X = problem.X if len(rows) == problem.n_rows else problem.X[rows]
     return Sample(scaling, scaling.apply(X), np.searchsorted(rows, problem.labeled))
+
+
+def typical_distance(X: Matrix, rng: np.random.Generator) -> float:
+    """The root mean squared distance between two rows."""
+    rows = X[sample_rows(X.shape[0], 2000, rng)].astype(np.float64)
+    mean = np.asarray(rows.mean(axis=0))
+    variance = squared_norms(rows).mean() - mean @ mean
+    return float(np.sqrt(2 * variance)) if variance > 1e-11 else 1.0

@@ -9,18 +9,22 @@ import numpy as np
 
 from app.learn.folds import Folds
 from app.learn.framework.params import HingeParams, SquaredParams
+from app.learn.parameters import refit_folds
 from app.learn.problem import Array, Problem
 from app.learn.ridge import RidgePath
-from app.learn.solvers.hinge import HingeSolution, solve_hinge, solve_one_against_rest
+from app.learn.solvers.hinge import (
+    HingeSolution,
+    principal_axes,
+    solve_hinge,
+    solve_one_against_rest,
+)
 
-# Costs to try, the default first, as multiples of 1 / (the mean squared length of Z's rows).
-SQUARED_COSTS = (100.0, 1.0, 10.0, 1e3, 1e4)
-HINGE_COSTS = (100.0, 3.0)
-# Past this, rounding error in single-precision features would decide the fit.
-_LARGEST_COST = 1e9
+# Costs to try, the default first, as multiples of 1 / (the total variance of Z's rows).
+_SQUARED_COSTS = (10.0, 1.0, 100.0, 1e3, 1e4)
+_HINGE_COSTS = (10.0, 1.0, 100.0)
+# Past this multiple of 1 / (their mean square), rounding error would decide the fit.
+_LARGEST_COST = 1e11
 _VALIDATION_GAP = 0.02
-# With more labels than this, trying many settings costs much and gains little.
-MANY_LABELS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,8 @@ def squared_loss(
 ) -> Iterator[LinearFit]:
     """(cost/2)·‖Y − Zw‖²."""
     path = RidgePath.from_features(Z)
-    for cost in _costs(params.cost, SQUARED_COSTS, path.scale):
-        yield ridge_fit(Z, path, 1 / cost, problem, params.single_output, folds, {"cost": cost})
+    for cost in _costs(params.cost, _SQUARED_COSTS, Z):
+        yield ridge_fit(Z, path, 1 / cost, problem, folds, {"cost": cost}, params.single_output)
 
 
 def ridge_fit(
@@ -44,9 +48,9 @@ def ridge_fit(
     path: RidgePath,
     ridge: float,
     problem: Problem,
-    single_output: bool,
     folds: Folds,
     params: dict[str, Any],
+    single_output: bool = False,
 ) -> LinearFit:
     """One point of a ridge path. The scores are `outputs · slopes + offsets`."""
     Y, slopes = problem.targets, np.ones(1)
@@ -71,35 +75,39 @@ def _hinge_loss(
     folds: Folds,
 ) -> Iterator[LinearFit]:
     y, n_classes = problem.y, len(problem.classes)
-    costs = _costs(params.cost, HINGE_COSTS, float(np.vdot(Z, Z)) / len(Z) or 1.0)
-    # The weights lie in the span of the rows, so at most l columns are needed.
-    span = np.linalg.qr(Z.T)[0] if len(Z) < Z.shape[1] else np.eye(Z.shape[1])
+    costs = _costs(params.cost, _HINGE_COSTS, Z)
+    span = principal_axes(Z)
     Z = Z @ span
 
     def along_costs(rows: Array, tolerance: float) -> Iterator[tuple[float, HingeSolution]]:
-        start = None
+        start, features = None, Z[rows]
         for cost in sorted(costs):
-            solution = solver(Z[rows], y[rows], n_classes, cost, start=start, tolerance=tolerance)
+            solution = solver(features, y[rows], n_classes, cost, start=start, tolerance=tolerance)
             start = solution.multipliers
             yield cost, solution
 
     everyone = np.arange(len(y))
     held_out = {cost: np.full((len(y), n_classes), np.nan) for cost in costs}
-    for group in folds.merged(5 if len(y) <= MANY_LABELS else 3):
+    for group in refit_folds(folds):
         for cost, solution in along_costs(np.delete(everyone, group), _VALIDATION_GAP):
             held_out[cost][group] = Z[group] @ solution.weights
     solutions = dict(along_costs(everyone, params.duality_gap))
+
+    def fitted(cost: float) -> tuple[Array, Array]:
+        return span @ solutions[cost].weights, np.zeros(n_classes)
+
     for cost in costs:
         used = {"cost": cost, "duality_gap": solutions[cost].gap}
-        fitted = span @ solutions[cost].weights, np.zeros(n_classes)
-        yield LinearFit(used, held_out[cost], partial(tuple, fitted))
+        yield LinearFit(used, held_out[cost], partial(fitted, cost))
 
 
 multiclass_hinge = partial(_hinge_loss, solve_hinge)
 binary_hinge = partial(_hinge_loss, solve_one_against_rest)
 
 
-def _costs(given: float | None, multiples: tuple[float, ...], scale: float) -> list[float]:
-    if given is not None:
-        return [min(given, _LARGEST_COST / scale)]
-    return [multiple / scale for multiple in multiples]
+def _costs(given: float | None, multiples: tuple[float, ...], Z: Array) -> list[float]:
+    mean_square = float(np.vdot(Z, Z)) / len(Z) + 1e-12
+    # The mean row is left out of the scale: it is the bias, which a graph hardly penalises.
+    variance = float(Z.var(axis=0).sum()) + 1e-12
+    costs = [given] if given else [multiple / variance for multiple in multiples]
+    return [float(np.clip(cost, 1e-12, min(_LARGEST_COST / mean_square, 1e12))) for cost in costs]

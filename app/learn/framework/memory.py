@@ -2,15 +2,15 @@
 
 from app.errors import LimitExceeded
 from app.learn.candidates import Size
-from app.learn.framework.bases import basis_size
-from app.learn.framework.params import BasisParams, NodeParams, PenaltyParams
+from app.learn.framework.bases import BasisParams, basis_size
+from app.learn.framework.params import NodeParams, PenaltyParams
 
 
 def memory(size: Size, params: BasisParams) -> int:
     rows, neighbors = size.labeled, 0
     if isinstance(params, PenaltyParams) and params.graph_weight != 0:
         rows, neighbors = min(size.rows, max(params.sample_rows, rows)), params.neighbors
-    m = basis_size(params, rows, size.labeled)
+    m = basis_size(params, rows, size.labeled, size.columns)
     row_values = size.stored_values // size.rows + 1
     basis = 4 * rows * m + 32 * m * m + 56 * size.labeled * m + 24 * m * row_values
     if basis > size.memory_limit:

@@ -13,7 +13,7 @@ Neighbors: TypeAlias = Annotated[
 ]
 
 
-class BasisParams(Params):
+class _BasisParams(Params):
     scaling: ScalingChoice = None
     kernel_width: float | None = Field(
         None,
@@ -24,7 +24,7 @@ class BasisParams(Params):
     )
 
 
-class KernelParams(BasisParams):
+class KernelParams(_BasisParams):
     kernel: Literal["rbf", "linear", "cosine", "polynomial"] = Field(
         "rbf", description="The similarity of two rows. Each has 1 added, for the bias."
     )
@@ -37,9 +37,9 @@ class KernelParams(BasisParams):
     )
 
 
-class NodeParams(BasisParams):
-    node_type: Literal["gaussian", "sigmoid"] = Field(
-        "gaussian", description="Nodes exp(−b‖x − a‖²) or sigmoid(a·x + b), with random a and b."
+class NodeParams(_BasisParams):
+    node_type: Literal["gaussian", "sigmoid"] | None = Field(
+        None, description="Nodes exp(−b‖x − a‖²) or sigmoid(a·x + b), with random a and b."
     )
     nodes: int | None = Field(None, ge=1, le=20_000, description="The number of random nodes.")
 
@@ -60,7 +60,7 @@ class GraphParams(PenaltyParams):
     edge_weights: EdgeWeights = Field(
         "heat", description="1 for every edge, or exp(−4d²/d_k²), with d_k the farthest neighbour."
     )
-    laplacian: LaplacianKind = Field("normalized", description="D − W, or I − D^(−1/2) W D^(−1/2).")
+    laplacian: LaplacianKind | None = Field(None, description="D − W, or I − D^(−1/2) W D^(−1/2).")
 
 
 class LatentGraphParams(GraphParams):

@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from app.learn.framework.params import CodeParams, GraphParams, LatentGraphParams
+from app.learn.framework.bases import FEW_ROWS
+from app.learn.framework.params import CodeParams, GraphParams, LatentGraphParams, PenaltyParams
 from app.learn.graph import edges, laplacian, neighbor_graph
 from app.learn.matrices import dense
 from app.learn.neighbors import nearest_neighbors
@@ -17,9 +18,20 @@ from app.learn.solvers.sparse_codes import sparse_codes
 # V ↦ MV at a graph weight of 1.
 Penalty: TypeAlias = Callable[[Array], Array]
 
-COMPONENTS = 64
+_COMPONENTS = 64
 _COLUMNS_AT_ONCE = 128
 _LATENT_TOLERANCE = 1e-3
+
+
+def with_laplacian(params: PenaltyParams, n_rows: int) -> PenaltyParams:
+    """Choose the Laplacian, if it was left out.
+
+    The normalised one wants scores in proportion to √degree, which differs from row to row.
+    That helps while the basis has about a function for each row, and is only noise beyond.
+    """
+    if not isinstance(params, GraphParams) or params.laplacian:
+        return params
+    return params.model_copy(update={"laplacian": "normalized" if n_rows <= FEW_ROWS else "plain"})
 
 
 def graph_penalty(X: Matrix, params: GraphParams, rng: np.random.Generator) -> Penalty:
@@ -64,15 +76,12 @@ def latent_penalty(X: Matrix, params: LatentGraphParams, rng: np.random.Generato
 
 def code_penalty(X: Matrix, params: CodeParams, rng: np.random.Generator) -> Penalty:
     """M = (I − A)ᵀ(I − A), where row i of A rebuilds row i from a few of its neighbours."""
-    points = _principal_points(X, CODE_COMPONENTS, rng)
+    points = _principal_points(X, rng)
     found = nearest_neighbors(points, params.neighbors, rng)[0]
     codes = edges(found, sparse_codes(points, found, params.sparsity))
     codes.eliminate_zeros()
     misfit = sparse.eye_array(len(points), dtype=np.float32, format="csr") - codes
     return lambda V: np.asarray(misfit.T @ (misfit @ V))
-
-
-CODE_COMPONENTS = 64
 
 
 def penalty_matrix(H: Array, penalty: Penalty, progress: Callable[[float], None]) -> Array:
@@ -87,16 +96,15 @@ def penalty_matrix(H: Array, penalty: Penalty, progress: Callable[[float], None]
 
 
 def _laplacian(X: Matrix, params: GraphParams, rng: np.random.Generator) -> Matrix:
-    points = _principal_points(X, COMPONENTS, rng)
+    points = _principal_points(X, rng)
     return laplacian(
-        neighbor_graph(points, params.neighbors, params.edge_weights, rng), params.laplacian
+        neighbor_graph(points, params.neighbors, params.edge_weights, rng),
+        params.laplacian or "plain",
     )
 
 
-def _principal_points(X: Matrix, count: int, rng: np.random.Generator) -> Array:
+def _principal_points(X: Matrix, rng: np.random.Generator) -> Array:
     """Neighbours in the leading components are quicker to find, and less noisy."""
-    if count == 0:
-        return X
-    if X.shape[1] <= count:
+    if X.shape[1] <= _COMPONENTS:
         return dense(X)
-    return principal_components(X, count, rng).apply(X)
+    return principal_components(X, _COMPONENTS, rng).apply(X)

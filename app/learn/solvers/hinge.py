@@ -5,6 +5,10 @@
 
 Each round finds the duality gap and the multipliers that can still move with one matrix
 product, then sweeps those multipliers in compiled code.
+
+A graph makes a few directions of Z far stronger than the rest, and plain coordinate descent
+crawls. So those columns are damped, which is the same as a proximal term that holds their weights
+near the last sweep's. The optimum is unchanged, and the gap is always that of the true problem.
 """
 
 from dataclasses import dataclass
@@ -14,8 +18,8 @@ from numba import njit
 
 from app.learn.problem import Array
 
-MAX_ROUNDS = 300
-SWEEPS_PER_ROUND = 100
+_MAX_ROUNDS = 300
+_SWEEPS_PER_ROUND = 20
 
 
 @dataclass(frozen=True)
@@ -40,28 +44,41 @@ def solve_hinge(
 
     `start` holds the multipliers of a solution for the same rows and another cost.
     """
-    Z, y = np.ascontiguousarray(Z, np.float64), np.ascontiguousarray(y, np.int64)
+    y = np.ascontiguousarray(y, np.int64)
     own = np.arange(len(y)), y
     alpha = np.zeros((len(y), n_classes)) if start is None else np.minimum(start, cost)
-    T = -alpha
-    T[own] = alpha.sum(axis=1)
-    W = np.ascontiguousarray(T.T @ Z)
+    damping = _damping(Z)
+    root = np.sqrt(damping)
+    damped = np.ascontiguousarray(Z * root)
     # A row of zeros cannot move the weights; the floor sends its multipliers to their bound.
-    lengths = np.maximum(np.einsum("ij,ij->i", Z, Z), 1e-30)
+    lengths = np.maximum(np.vecdot(damped, damped), 1e-30)
 
-    for round_ in range(MAX_ROUNDS + 1):
+    def dual_weights() -> Array:
+        T = -alpha
+        T[own] = alpha.sum(axis=1)
+        return np.asarray(T.T @ Z)
+
+    V = np.ascontiguousarray(dual_weights() * root)  # weights on the damped columns
+    last = np.zeros_like(V)
+    for round_ in range(_MAX_ROUNDS + 1):
+        W = V * root
         slack = Z @ W.T
         slack += 1 - slack[own][:, None]
         slack[own] = 0
-        half_norm = 0.5 * np.vdot(W, W)
-        primal = half_norm + cost * np.maximum(slack, 0).sum()
-        dual = alpha.sum() - half_norm
+        primal = np.vdot(W, W) / 2 + cost * np.maximum(slack, 0).sum()
+        # With every row on its right side, stretching W until no slack is left may cost less.
+        stretched = W / max(1 - slack.max(), 1e-9)
+        if slack.max() < 0.5 and np.vdot(stretched, stretched) / 2 < primal:
+            W, primal = stretched, np.vdot(stretched, stretched) / 2
+        dual = alpha.sum() - np.square(dual_weights()).sum() / 2
         gap = (primal - dual) / primal
-        if gap <= tolerance or max_work <= 0 or round_ == MAX_ROUNDS:
+        if gap <= tolerance or max_work <= 0 or round_ == _MAX_ROUNDS:
             break
         movable = np.where(slack > 0, alpha < cost, alpha > 0)
-        max_work -= _sweep(Z, y, lengths, cost, movable, alpha, W, max_work, round_)
-    return HingeSolution(W.T, alpha, float(dual), max(float(gap), 0.0))
+        max_work -= _sweep(
+            damped, y, lengths, 1 - damping, cost, movable, alpha, V, last, max_work, round_
+        )
+    return HingeSolution(W.T, alpha, float(dual), float(np.clip(gap, 0, 1)))
 
 
 def solve_one_against_rest(
@@ -101,6 +118,23 @@ def solve_one_against_rest(
     )
 
 
+def principal_axes(Z: Array) -> Array:
+    """(r, k) orthonormal axes that span Z's rows, with k ≤ l. The solver is fastest on them."""
+    wide = len(Z) < Z.shape[1]
+    energies, axes = np.linalg.eigh(Z @ Z.T if wide else Z.T @ Z)
+    kept = energies >= 1e-13 * energies[-1]
+    if not wide:
+        return axes[:, kept]
+    return np.asarray(Z.T @ (axes[:, kept] / np.sqrt(energies[kept] + 1e-300)))
+
+
+def _damping(Z: Array) -> Array:
+    """Factors that bring the strongest few columns' energies down to that of the next."""
+    energies = np.einsum("ij,ij->j", Z, Z) + 1e-300
+    cap = 1.5 * np.quantile(energies[energies >= 1e-9 * energies.max()], 0.85, method="lower")
+    return np.asarray(np.minimum(1, cap / energies))
+
+
 @njit("f8(f8[::1], i8, f8, f8)", cache=True)
 def _block_total(wanted: Array, count: int, cost: float, total: float) -> float:
     """The root of `s = Σ clip(wanted − s, 0, cost)`, by Newton steps from `total` in a bracket."""
@@ -123,7 +157,7 @@ def _block_total(wanted: Array, count: int, cost: float, total: float) -> float:
 
 
 @njit(
-    "f8(f8[:,::1], i8[::1], f8[::1], f8, b1[:,::1], f8[:,::1], f8[:,::1], f8, i8)",
+    "f8(f8[:,::1], i8[::1], f8[::1], f8[::1], f8, b1[:,::1], f8[:,::1], f8[:,::1], f8[:,::1], f8, i8)",
     cache=True,
     fastmath=True,
     nogil=True,
@@ -132,17 +166,19 @@ def _sweep(
     Z: Array,
     y: Array,
     lengths: Array,
+    pull: Array,
     cost: float,
     movable: Array,
     alpha: Array,
     W: Array,
+    last: Array,
     max_work: float,
     seed: int,
 ) -> float:
     """Visit rows in random order until the worst violation is a tenth of what it was.
 
-    A visit minimises over all of a row's movable multipliers at once. Updates `alpha` and `W`
-    in place, and returns the multiplications spent.
+    A visit minimises over all of a row's movable multipliers at once. Updates `alpha`, `W` and
+    `last` (the proximal centre) in place, and returns the multiplications spent.
     """
     np.random.seed(seed)  # numba's own stream, not numpy's
     n_classes, width = W.shape
@@ -157,7 +193,10 @@ def _sweep(
     wanted = np.empty(n_classes)
     work, first_worst = 0.0, 0.0
 
-    for sweep in range(SWEEPS_PER_ROUND):
+    for sweep in range(_SWEEPS_PER_ROUND):
+        for k in range(n_classes):
+            for f in range(width):
+                W[k, f], last[k, f] = W[k, f] + pull[f] * (W[k, f] - last[k, f]), W[k, f]
         worst = 0.0
         for position in range(len(order)):
             other = position + int(np.random.random() * (len(order) - position))
