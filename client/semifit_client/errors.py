@@ -2,7 +2,7 @@
 
 import httpx
 
-from semifit_client.results import Job, Problem, load
+from semifit_client.results import Job, Refusal, load
 
 
 class SemifitError(Exception):
@@ -16,7 +16,7 @@ class Unreachable(SemifitError):
 class ApiError(SemifitError):
     """The service refused a call. `problem.type` is stable, for programs to branch on."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Refusal) -> None:
         super().__init__(problem)
         self.problem = problem
 
@@ -80,8 +80,8 @@ def refusal(response: httpx.Response) -> ApiError:
     """The error for a failed answer, which may also come from a proxy in between."""
     status, title = response.status_code, response.reason_phrase
     if response.headers.get("content-type", "").startswith("application/problem+json"):
-        problem = load(Problem, response.json())
+        problem = load(Refusal, response.json())
     else:
         detail = f"{response.url.netloc.decode()} answered {status} {title}."
-        problem = Problem(type="about:blank", title=title, status=status, detail=detail)
+        problem = Refusal(type="about:blank", title=title, status=status, detail=detail)
     return _KINDS.get(status, ApiError)(problem)

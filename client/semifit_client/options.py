@@ -20,7 +20,7 @@ class FitOptions(TypedDict, total=False):
     ignore: Sequence[str]
     column_types: Mapping[str, Literal["number", "boolean", "category", "text", "date", "vector"]]
     decimal: Literal[".", ","]
-    date_order: Literal["dmy", "mdy"]
+    date_order: Literal["dmy", "mdy", "ymd"]
     missing_labels: Sequence[Label]
     image_shape: Sequence[int]
     class_prior: Mapping[Any, float]

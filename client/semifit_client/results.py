@@ -28,6 +28,14 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Refusal(Problem):
+    """Where data can be read in several ways, `field` set to one of `choices` settles it."""
+
+    field: str | None = None
+    choices: list[Any] | None = None
+
+
+@dataclass(frozen=True)
 class Algorithm:
     name: str
     summary: str
@@ -65,6 +73,9 @@ class Job:
 class Column:
     name: str
     type: str
+    size: int
+    missing: int
+    unit: str
 
 
 @dataclass(frozen=True)
@@ -84,8 +95,12 @@ class Inspection:
     task: Task
     target: str | None
     id_column: str | None
+    image_shape: list[int] | None
+    decimal: str | None
+    date_order: str | None
     classes: list[Label] | None
-    columns: list[Column]
+    class_counts: list[int] | None
+    columns: list[Column] = field(repr=False)
     left_out: list[LeftOut]
     data: RowCounts
     warnings: list[Notice]
@@ -129,20 +144,15 @@ class ModelSummary:
     target: str | None
     base: str | None
     data: RowCounts
+    has_data: bool
     metrics: Metrics
     created_at: datetime
 
 
 @dataclass(frozen=True)
-class Model(ModelSummary):
+class Model(Inspection, ModelSummary):
     params: dict[str, Any]
-    classes: list[Label] | None
-    columns: list[Column] = field(repr=False)
-    left_out: list[LeftOut]
-    id_column: str | None
-    image_shape: list[int] | None
     timings: dict[str, float]
-    warnings: list[Notice]
     evaluations: list[Evaluation]
 
 

@@ -1,6 +1,7 @@
 // A new fit: choose files, see how they were read, correct that, and start.
 import { get, path, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { text } from "../lib/format.js";
 import { dropzone } from "../parts/dropzone.js";
 import { actionButton, failure, latest, spinner } from "../parts/feedback.js";
 import { card } from "../parts/layout.js";
@@ -64,7 +65,7 @@ function preparation(files, algorithms, initial) {
   /** Buttons for a refusal that asks a question. */
   function answers({ field, choices = [] } = {}) {
     return settings.has(field) && h("div.row", choices.slice(0, 30).map((choice) =>
-      h("button.button", { type: "button", onclick: () => settings.answer(field, choice) }, String(choice))));
+      h("button.button", { type: "button", onclick: () => settings.answer(field, choice) }, text(choice))));
   }
 
   inspect();

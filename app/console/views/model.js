@@ -13,14 +13,16 @@ import { suspectsTab } from "./suspects.js";
 
 const TABS = [
   { name: "report", title: "Report", content: reportTab },
-  { name: "label", title: "Label", content: labelTab },
-  { name: "suspects", title: "Suspects", content: suspectsTab },
+  { name: "label", title: "Label", content: labelTab, needsData: true },
+  { name: "suspects", title: "Suspects", content: suspectsTab, needsData: true },
   { name: "predict", title: "Predict", content: predictTab },
 ];
 
 export async function modelView(signal, reference, tabName) {
   const model = await get(path`models/${reference}`, { signal });
-  const tab = TABS.find(({ name }) => name === tabName) ?? TABS[0];
+  // An imported model has no stored rows.
+  const tabs = TABS.filter(({ needsData }) => model.has_data || !needsData);
+  const tab = tabs.find(({ name }) => name === tabName) ?? tabs[0];
   const pending = new PendingLabels(model);
   const report = h("div");
   const { labeled, unlabeled } = model.data;
@@ -31,7 +33,7 @@ export async function modelView(signal, reference, tabName) {
           `${model.algorithm} · ${moment(model.created_at)}`)),
       h("div.row", actions(model, report))),
     report,
-    h("nav.tabs", { "aria-label": "Model" }, TABS.map(({ name, title }) =>
+    h("nav.tabs", { "aria-label": "Model" }, tabs.map(({ name, title }) =>
       h("a", { href: path`#/models/${model.id}/${name}`, "aria-current": name === tab.name && "page" }, title))),
     later(tab.content(model, signal, pending)),
     refitBar(pending, tab.name, signal));
@@ -41,7 +43,7 @@ function actions(model, report) {
   const stem = model.name ? `${model.name}-v${model.version}` : model.id;
   const url = path`models/${model.id}`;
   return [
-    model.data.unlabeled > 0 && actionButton("button.button", "Download predictions", report, () =>
+    model.has_data && model.data.unlabeled > 0 && actionButton("button.button", "Download predictions", report, () =>
       download(`${stem}-predictions.csv`, `${url}/unlabeled`, { headers: { Accept: "text/csv" } })),
     actionButton("button.button", "Export", report, () => download(`${stem}.zip`, `${url}/export`)),
     actionButton("button.button.danger", "Delete", report, async () => {

@@ -14,7 +14,7 @@ const MOST_ROWS = 50;
 const UNFAMILIAR = "This row is far from all the rows that the model learned from.";
 
 export async function predictTab(model, signal) {
-  const examples = model.data.unlabeled === 0 ? []
+  const examples = !model.has_data ? []
     : (await get(path`models/${model.id}/suggestions?n=${EXAMPLES}`, { signal })).items;
   return [oneRow(model, examples), wholeFile(model)];
 }

@@ -8,6 +8,7 @@ const USES = [
   ["number", "Number"], ["boolean", "Yes or no"], ["category", "Category"], ["text", "Text"],
   ["date", "Date"], ["vector", "List of numbers"], ["id", "Row id"], ["ignore", "Left out"],
 ];
+const DATE_ORDERS = { dmy: "day first", mdy: "month first", ymd: "year first" };
 const MOST_CLASSES = 30;
 const FIRST_COLUMNS = 8;
 const COLUMNS_PER_STEP = 100;
@@ -74,14 +75,14 @@ export function columnList(onchange) {
       ignore: named("ignore"),
       column_types: Object.fromEntries([...corrections].filter(([, use]) => use !== "id" && use !== "ignore")),
     }),
-    show({ columns: features, left_out, id_column }) {
+    show({ columns: features, left_out, id_column, ...formats }) {
       const unused = left_out.filter(({ name }) => name !== id_column);
       const order = new Map(columns.map(({ name }, index) => [name, index]));
       // What is left out comes first, as it most needs a look. A corrected column keeps its place.
       columns = [
         ...(id_column ? [{ name: id_column, use: "id" }] : []),
         ...unused.map(({ name, reason }) => ({ name, use: "ignore", note: reason })),
-        ...features.map((column) => ({ name: column.name, use: column.type, note: noteOn(column) })),
+        ...features.map((column) => ({ name: column.name, use: column.type, note: noteOn(column, formats) })),
       ].sort((a, b) => (order.get(a.name) ?? -1) - (order.get(b.name) ?? -1));
       search.hidden = columns.length <= FIRST_COLUMNS;
       draw();
@@ -89,11 +90,12 @@ export function columnList(onchange) {
   };
 }
 
-function noteOn({ examples = [], missing, decimal, date_order }) {
+function noteOn({ type, size, missing, unit }, { decimal, date_order }) {
   return [
-    examples.join(", "),
+    type === "vector" && counted(size, "number"),
+    unit && `in ${unit}`,
     missing > 0 && `${number(missing)} missing`,
-    decimal === "," && "decimal comma",
-    date_order && `dates as ${date_order}`,
+    type === "number" && decimal === "," && "decimal comma",
+    type === "date" && DATE_ORDERS[date_order],
   ].filter(Boolean).join(" · ");
 }

@@ -17,8 +17,8 @@ export async function reportTab(model, signal) {
     warnings(model.warnings),
     h("div.pair",
       scoreCard(model),
-      mapCard(model, signal),
-      model.classes ? confusionCard(model) : residualCard(model, signal),
+      model.has_data && mapCard(model, signal),
+      model.classes ? confusionCard(model) : model.has_data && residualCard(model, signal),
       versionsCard(model, signal)),
     model.evaluations.length > 0 && evaluationsCard(model),
     details(model),
@@ -70,6 +70,7 @@ function evaluationsCard({ task, evaluations }) {
 }
 
 function details(model) {
+  const { blend = [], ...params } = model.params;
   const types = Map.groupBy(model.columns, ({ type }) => type);
   const section = (title, pairs) => h("section.stack", h("h3", title), facts(pairs));
   return h("details.card", h("summary", "Data, parameters and timings"), h("div.thirds",
@@ -80,8 +81,11 @@ function details(model) {
       ...[...types].map(([type, columns]) => [`Read as ${type}`, names(columns)]),
       ["Left out", names(model.left_out) || "–"],
     ]),
-    section("Parameters", Object.entries(model.params).map(([name, value]) =>
-      [name, typeof value === "number" ? number(value) : text(value)])),
+    section("Parameters", [
+      ...Object.entries(params).map(([name, value]) =>
+        [name, typeof value === "number" ? number(value) : text(value)]),
+      ...blend.map((part) => [`${percent(part.weight, 0)} of the blend`, part.model]),
+    ]),
     section("Seconds", Object.entries(model.timings).map(([stage, seconds]) => [stage, seconds.toFixed(2)]))));
 }
 

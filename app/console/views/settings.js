@@ -1,5 +1,6 @@
 // The options of a fit. One left empty is inferred by the service.
 import { fill, h } from "../lib/dom.js";
+import { text } from "../lib/format.js";
 import { field, select } from "../parts/layout.js";
 
 const INFER = ["", "Infer"];
@@ -45,7 +46,7 @@ export function settingsForm(algorithms, initial, onreading) {
       name: value("name"), algorithm: value("algorithm"), class_weight: value("class_weight"),
     }),
     answer(name, answer) {
-      control(name).value = answer;
+      control(name).value = text(answer);
       onreading();
     },
     /** Shows what was inferred, and offers the columns as targets. */
@@ -58,5 +59,5 @@ export function settingsForm(algorithms, initial, onreading) {
 }
 
 function spellings(typed) {
-  return typed === "[]" ? [] : typed?.split(",").map((spelling) => spelling.trim());
+  return typed?.startsWith("[") ? JSON.parse(typed) : typed?.split(",").map((part) => part.trim());
 }
