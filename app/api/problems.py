@@ -81,7 +81,8 @@ def invalid_fields(
 ) -> InvalidRequest:
     """Pydantic's faults as one message, with a sentence for each field."""
     sentences: dict[Any, str] = {}
-    for fault in faults:
+    # Of a union's faults, the deepest is about the branch that the caller meant.
+    for fault in sorted(faults, key=lambda fault: -len(fault["loc"])):
         location = fault["loc"] or ("body",)
         name = ".".join(str(step)[:60] for step in location if _is_name(step))
         if fault["type"] == "extra_forbidden":
