@@ -48,7 +48,7 @@ class Settings(BaseSettings):
     max_expanded_bytes: Bytes = ByteSize(8 << 30)
     max_expansion: PositiveInt = 200
     max_rows: PositiveInt = 20_000_000
-    max_columns: PositiveInt = 1_000_000
+    max_columns: PositiveInt = 200_000
     max_features: PositiveInt = 2_000_000
     max_classes: PositiveInt = 1000
     max_json_depth: PositiveInt = 16

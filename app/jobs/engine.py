@@ -75,6 +75,8 @@ class Receiver:
         @DBOS.workflow(name=_WORKFLOW)
         def deliver(job_id: str) -> None:
             run(job_id)
+            if self._stopped:
+                threading.Event().wait()  # to return would record the job as done
             # The lane is free only once the engine has recorded this return.
             for delay in (0.015, 0.06, 0.25):
                 threading.Timer(delay, self.wake).start()

@@ -2,12 +2,13 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing import forkserver
+from multiprocessing import forkserver, util
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -98,6 +99,7 @@ class FitProcesses:
             self._closed = True
         for process in multiprocessing.active_children():
             process.kill()
+        shutil.rmtree(util.get_temp_dir(), ignore_errors=True)  # the fork server's socket
 
 
 def _start_fork_server(settings: Settings) -> None:

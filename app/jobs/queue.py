@@ -34,7 +34,7 @@ class Queue:
             order = Order(fit.name, fit.options, base_id, data, _lane(fit.dataset))
             with store.database.exclusive() as connection:
                 if earlier := self._admit(connection, idempotency):
-                    return earlier  # a retry overtook this request, whose blobs will expire
+                    return earlier  # a retry overtook this request
                 job = store.jobs.add(connection, order, fit.dataset.warnings, idempotency)
                 self._sender.send(connection, job.id, order.lane)
         return job

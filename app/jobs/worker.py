@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from typing import NoReturn
 
 from app.errors import SemifitError
 from app.jobs.engine import Receiver
@@ -33,10 +34,11 @@ class Worker:
         self._stop = threading.Event()
         self._steady_since = self._last_beat = time.monotonic()
 
-    def run(self, on_ready: Callable[[], object]) -> None:
-        """Work until SIGTERM or Ctrl-C, then hand unfinished jobs back."""
+    def run(self, on_ready: Callable[[], object]) -> NoReturn:
+        """Work until SIGTERM or Ctrl-C, then hand unfinished jobs back and exit."""
         with closing(FitProcesses(self._settings)) as processes:
             self._work(processes, on_ready)
+        os._exit(0)  # a normal exit would wait for the engine's threads, which may never end
 
     def _work(self, processes: FitProcesses, on_ready: Callable[[], object]) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -52,10 +54,7 @@ class Worker:
         on_ready()
 
         self._stop.wait()
-        # With the database down, threads that wait for it would keep the process alive.
-        deadline = threading.Timer(STOP_SECONDS, os._exit, args=(1,))
-        deadline.daemon = True
-        deadline.start()
+        threading.Timer(STOP_SECONDS, os._exit, args=(1,)).start()  # should the database hang
         receiver.stop()
         with suppress(SemifitError):  # then the jobs are taken over as from a dead worker
             supervisor.hand_back()

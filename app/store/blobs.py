@@ -29,7 +29,7 @@ class Blobs:
 
     @contextmanager
     def staging(self) -> Iterator[Put]:
-        """Write blobs, to be claimed inside the block. If it fails, unclaimed ones are freed."""
+        """Write blobs, and free again those that are not claimed inside the block."""
         written = []
 
         def put(write: Callable[[IO[bytes]], object]) -> str:
@@ -40,11 +40,12 @@ class Blobs:
 
         try:
             yield put
-        except Exception:
+        finally:
+            unclaimed = blobs.c.id.in_(written) & (blobs.c.expires_at > 0)
             with suppress(Unavailable, StorageFull):  # they expire anyway
-                self._database.change(_discard(blobs.c.id.in_(written), blobs.c.expires_at > 0))
-                self.purge()
-            raise
+                if self._database.query(sa.select(blobs.c.id).where(unclaimed)):
+                    self._database.change(_discard(unclaimed))
+                    self.purge()
 
     def claim(self, connection: sa.Connection, owner_id: str, blob_ids: Collection[str]) -> None:
         keep = blobs.update().where(
@@ -72,8 +73,6 @@ class Blobs:
             if connection.scalar(sa.select(alive & ~taken)):
                 keep = blobs.update().values(expires_at=None, source_id=source_id, name=name)
                 connection.execute(keep.where(new))
-            else:
-                connection.execute(_discard(new))
 
     def derived(self, source_id: str) -> dict[str, str]:
         """The ids of a blob's derived blobs, by name."""

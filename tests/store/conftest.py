@@ -1,5 +1,6 @@
 import pytest
 
+from app.store.chunks import BlobWriter
 from app.store.jobs import SMALL, Order
 from app.store.models import Contents, NewModel
 
@@ -9,8 +10,9 @@ def put(store):
     """Stores bytes as a new blob."""
 
     def put(data=b"x"):
-        with store.blobs.staging() as put_blob:
-            return put_blob(lambda file: file.write(data))
+        writer = BlobWriter(store.database)
+        writer.write(data)
+        return writer.finish()
 
     return put
 

@@ -26,8 +26,9 @@ def tiny_chunks(monkeypatch):
     reads=st.lists(st.tuples(st.integers(0, 400), st.integers(-1, 200)), max_size=5),
 )
 def test_a_blob_behaves_like_a_file(store, tiny_chunks, writes, reads):
-    with store.blobs.staging() as put:
-        blob = store.blobs.open(put(lambda file: file.writelines(writes)))
+    writer = chunks.BlobWriter(store.database)
+    writer.writelines(writes)
+    blob = store.blobs.open(writer.finish())
     plain = io.BytesIO(b"".join(writes))
     assert blob.read() == plain.read()
     for offset, size in reads:
@@ -66,12 +67,17 @@ def test_an_abandoned_blob_is_purged_only_once_it_has_expired(store, put, add_mo
         add_model(rows=[abandoned])
 
 
+def derive_from(store, source, name):
+    with store.blobs.staging() as put:
+        store.blobs.derive(put(lambda file: file.write(b"more")), source, name)
+
+
 def test_shared_rows_and_what_was_derived_go_with_their_last_model(store, put, add_model):
     rows = put(bytes(1000))
     first, second = add_model(rows=[rows]), add_model(rows=[rows])
     derived = put(bytes(50))
     store.blobs.derive(derived, rows, "graph")
-    store.blobs.derive(put(bytes(50)), rows, "graph")
+    derive_from(store, rows, "graph")
     assert store.blobs.derived(rows) == {"graph": derived}
 
     store.models.delete(first)
@@ -82,6 +88,5 @@ def test_shared_rows_and_what_was_derived_go_with_their_last_model(store, put, a
     with pytest.raises(NotFound, match="deleted"):
         reader.read()
 
-    store.blobs.derive(put(bytes(50)), rows, "late")
-    store.blobs.purge()
+    derive_from(store, rows, "late")
     assert stored_bytes(store) == 0

@@ -1,0 +1,1 @@
+"""The service under faults and load. These use the tests' processes, and made-up data."""
