@@ -42,10 +42,10 @@ def draw(stroke, rng):
     pen = np.interp(steps * along[-1], along, stroke)
     for waves in (1, 2, 3):
         pen += (
-            0.04 * complex(*rng.normal(size=2)) * np.sin(2 * np.pi * waves * steps + rng.random())
+            0.065 * complex(*rng.normal(size=2)) * np.sin(2 * np.pi * waves * steps + rng.random())
         )
     pen = pen.real * rng.uniform(0.7, 1) + 1j * pen.imag * rng.uniform(0.7, 1)
-    pen = pen * np.exp(1j * rng.uniform(-0.8, 0.8)) + 0.07 * complex(*rng.normal(size=2))
+    pen = pen * np.exp(1j * rng.uniform(-np.pi, np.pi)) + 0.07 * complex(*rng.normal(size=2))
     axis = np.linspace(-1.15, 1.15, SIDE)
     distance = np.abs((axis - 1j * axis[:, None])[..., None] - pen).min(axis=-1)
     return np.rint(9 * np.clip(1.3 - distance / rng.uniform(0.085, 0.11), 0, 1)).astype(int)

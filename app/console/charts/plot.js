@@ -21,7 +21,7 @@ export function ticks(values) {
 export function plot(label, height, across, up, draw) {
   const width = 440;
   const longest = Math.max(...up.ticks.map((tick) => up.show(tick).length));
-  const [left, right, top, bottom] = [7 * longest + (up.title ? 30 : 12), width - 20, 18, height - 42];
+  const [left, right, top, bottom] = [9 * longest + (up.title ? 30 : 14), width - 20, 18, height - 42];
   const spanOf = (axis) => axis.span ?? [axis.ticks[0], axis.ticks.at(-1)];
   const x = scale(spanOf(across), [left, right]);
   const y = scale(spanOf(up), [bottom, top]);

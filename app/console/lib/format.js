@@ -27,7 +27,7 @@ export function text(value) {
 }
 
 export function modelName(model) {
-  return model.name ?? `Model ${model.id.slice(0, 8)}`;
+  return model.name ?? model.id;
 }
 
 /** A class, or a regression model's value. */

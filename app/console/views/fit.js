@@ -9,6 +9,11 @@ import { columnList, summary } from "./reading.js";
 import { settingsForm } from "./settings.js";
 
 const EXAMPLE = { file: "doodles.csv.gz", options: { image_shape: "20 × 20" } };
+const STEPS = [
+  ["Fit", "The model learns from the unlabeled rows too. There is nothing to tune."],
+  ["Judge", "See its accuracy on new rows, and how much the unlabeled rows helped."],
+  ["Label and refit", "It asks for the rows that would teach it most. One key labels each."],
+];
 
 export async function fitView(signal) {
   const algorithms = (await get("algorithms", { signal })).items;
@@ -24,10 +29,12 @@ export async function fitView(signal) {
     const content = await (await fetch(`console/examples/${EXAMPLE.file}`)).blob();
     choose({ labeled: new File([content], EXAMPLE.file), unlabeled: undefined }, EXAMPLE.options);
   });
-  const invitation = h("div.card.example",
-    h("div", h("h2", "No data at hand?"),
-      h("p.muted", "900 doodles, and only 20 have a label. One kind has none at all: can you find it?")),
-    example);
+  const invitation = h("div.stack",
+    h("div.card.example",
+      h("div", h("h2", "No data at hand?"),
+        h("p.muted", "900 doodles, and only 20 have a label. One kind has none: can you find it?")),
+      example),
+    h("ol.thirds.steps", STEPS.map(([title, detail]) => h("li", h("h2", title), h("p.muted", detail)))));
 
   function choose(chosen, options = {}) {
     Object.assign(files, chosen);

@@ -20,7 +20,7 @@ export async function jobView(signal, id, tab = "") {
 
   async function follow() {
     while (job.status === "queued" || job.status === "running") {
-      const doing = job.status === "queued" ? "Waiting for a worker" : job.progress.stage;
+      const doing = job.status === "queued" ? "Waiting for a worker" : `Stage: ${job.progress.stage}`;
       if (stage.textContent !== doing) fill(stage, doing);
       fill(done, percent(job.progress.fraction, 0));
       bar.value = job.progress.fraction;

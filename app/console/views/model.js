@@ -31,7 +31,7 @@ export async function modelView(signal, reference, tabName) {
       h("div.intro", h("div.row", h("h1", modelName(model)), badges(model)),
         h("p.muted", `${number(labeled)} labeled and ${number(unlabeled)} unlabeled rows · `,
           `${model.algorithm} · ${moment(model.created_at)}`)),
-      h("div.row", actions(model, report))),
+      h("div.row.actions", actions(model, report))),
     report,
     h("nav.tabs", { "aria-label": "Model" }, tabs.map(({ name, title }) =>
       h("a", { href: path`#/models/${model.id}/${name}`, "aria-current": name === tab.name && "page" }, title))),

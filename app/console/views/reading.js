@@ -13,18 +13,19 @@ const MOST_CLASSES = 30;
 const FIRST_COLUMNS = 8;
 const COLUMNS_PER_STEP = 100;
 
-export function summary({ task, target, classes, class_counts, data, columns, warnings: notices }) {
+export function summary(inspection) {
+  const { task, target, classes, class_counts, data, columns, image_shape } = inspection;
   return [
     facts([
       ["Labeled", number(data.labeled)],
       ["Unlabeled", number(data.unlabeled)],
-      ["Columns", number(columns.length)],
+      image_shape ? ["Pictures", image_shape.join(" × ")] : ["Columns", number(columns.length)],
       classes ? ["Classes", number(classes.length)] : ["Task", task],
       ["Label column", target ?? "–"],
     ], "dl.figures"),
     classes && h("div.row", classes.slice(0, MOST_CLASSES).map((label, index) =>
       h("span.chip", classTag(classes, label), h("span.muted", number(class_counts[index]))))),
-    warnings(notices),
+    warnings(inspection.warnings),
   ];
 }
 
@@ -43,7 +44,7 @@ export function columnList(onchange) {
     const matches = columns.filter(({ name }) => name.toLowerCase().includes(search.value.toLowerCase()));
     const hidden = matches.length - shown;
     fill(rows,
-      table("Columns", ["Column", "Read as", "Notes"], matches.slice(0, shown).map(row)),
+      table("Columns", ["Column", "Read as", ">Missing"], matches.slice(0, shown).map(row)),
       hidden > 0 && h("button.button", { type: "button", onclick: showMore },
         `Show ${counted(Math.min(hidden, COLUMNS_PER_STEP), "more column")}`));
     [...rows.querySelectorAll("select")].find((menu) => menu.ariaLabel === focused)?.focus();
@@ -54,10 +55,10 @@ export function columnList(onchange) {
     draw();
   }
 
-  function row({ name, use, note }) {
+  function row({ name, use, note, missing }) {
     const menu = select({ "aria-label": `Read ${name} as`, onchange: () => correct(name, menu.value) },
       USES, corrections.get(name) ?? use);
-    return [h("bdi", name), menu, h("span.muted", note)];
+    return [[h("bdi", name), h("div.muted.small", note)], menu, h("span.muted", number(missing))];
   }
 
   function correct(name, use) {
@@ -82,7 +83,7 @@ export function columnList(onchange) {
       columns = [
         ...(id_column ? [{ name: id_column, use: "id" }] : []),
         ...unused.map(({ name, reason }) => ({ name, use: "ignore", note: reason })),
-        ...features.map((column) => ({ name: column.name, use: column.type, note: noteOn(column, formats) })),
+        ...features.map((column) => ({ ...column, use: column.type, note: noteOn(column, formats) })),
       ].sort((a, b) => (order.get(a.name) ?? -1) - (order.get(b.name) ?? -1));
       search.hidden = columns.length <= FIRST_COLUMNS;
       draw();
@@ -90,12 +91,9 @@ export function columnList(onchange) {
   };
 }
 
-function noteOn({ type, size, missing, unit }, { decimal, date_order }) {
-  return [
-    type === "vector" && counted(size, "number"),
-    unit && `in ${unit}`,
-    missing > 0 && `${number(missing)} missing`,
-    type === "number" && decimal === "," && "decimal comma",
-    type === "date" && DATE_ORDERS[date_order],
-  ].filter(Boolean).join(" · ");
+function noteOn({ type, size, unit }, { decimal, date_order }) {
+  if (type === "vector") return counted(size, "number");
+  if (type === "date") return DATE_ORDERS[date_order];
+  const notes = [unit && `in ${unit}`, type === "number" && decimal === "," && "decimal comma"];
+  return notes.filter(Boolean).join(", ");
 }

@@ -21,6 +21,7 @@ export async function reportTab(model, signal) {
       model.classes ? confusionCard(model) : model.has_data && residualCard(model, signal),
       versionsCard(model, signal)),
     model.evaluations.length > 0 && evaluationsCard(model),
+    model.params.blend && blendCard(model.params.blend),
     details(model),
   ];
 }
@@ -31,13 +32,13 @@ function scoreCard({ task, metrics }) {
   const interval = metrics[`${key}_interval`];
   const compared = [
     { name: "This model", value: metrics[key], color: "var(--accent)", interval },
-    { name: "Labels only, without the unlabeled rows", value: metrics.labels_only?.[key] },
+    { name: "Labels only (no unlabeled rows)", value: metrics.labels_only?.[key] },
     { name: "Always the commonest class", value: metrics.commonest_class?.[key] },
   ].filter(({ value }) => value != null);
   const largest = Math.max(...compared.map(({ value }) => value), ...(interval ?? []));
   const full = key === "accuracy" ? 1 : 1.1 * largest || 1;
   const others = key === "accuracy"
-    ? [["Macro F1", number(metrics.macro_f1, 3)], ["Log loss", number(metrics.log_loss, 3)]]
+    ? [["Macro F1", metrics.macro_f1?.toFixed(3)], ["Log loss", number(metrics.log_loss, 3)]]
     : [["Mean absolute error", number(metrics.mae)], ["R²", number(metrics.r2, 3)]];
   return card(`${title} on new rows`, key === "rmse" && "The typical error; lower is better.",
     h("p.score", h("strong", show(metrics[key])), interval && h("span.muted",
@@ -69,8 +70,14 @@ function evaluationsCard({ task, evaluations }) {
     ])));
 }
 
+function blendCard(blend) {
+  return card("What was chosen", "The candidates that did best on held-out labels, with their shares of the blend.",
+    bars(blend.map(({ model, weight }) =>
+      ({ name: model, figure: percent(weight, 0), share: weight, color: "var(--accent)" }))));
+}
+
 function details(model) {
-  const { blend = [], ...params } = model.params;
+  const { blend, ...params } = model.params;
   const types = Map.groupBy(model.columns, ({ type }) => type);
   const section = (title, pairs) => h("section.stack", h("h3", title), facts(pairs));
   return h("details.card", h("summary", "Data, parameters and timings"), h("div.thirds",
@@ -81,11 +88,8 @@ function details(model) {
       ...[...types].map(([type, columns]) => [`Read as ${type}`, names(columns)]),
       ["Left out", names(model.left_out) || "–"],
     ]),
-    section("Parameters", [
-      ...Object.entries(params).map(([name, value]) =>
-        [name, typeof value === "number" ? number(value) : text(value)]),
-      ...blend.map((part) => [`${percent(part.weight, 0)} of the blend`, part.model]),
-    ]),
+    section("Parameters", Object.entries(params).map(([name, value]) =>
+      [name, typeof value === "number" ? number(value) : text(value)])),
     section("Seconds", Object.entries(model.timings).map(([stage, seconds]) => [stage, seconds.toFixed(2)]))));
 }
 
