@@ -4,7 +4,6 @@ from typing import Any, cast
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from app.errors import InvalidData
 from app.tables.cells.dates import read_dates
@@ -92,6 +91,7 @@ class Converter:
 
     def _vectors(self, column: Column) -> Any:
         place = self.positions[column.name]
+        vectors: Any
         if isinstance(place, int):
             cells = self.raw.column(place)
             with self.raw.blame(column.name, cells):
@@ -100,9 +100,9 @@ class Converter:
             vectors = self._part(place)
         else:
             vectors = np.column_stack([self._spread(position) for position in place])
-        if sparse.issparse(vectors):
+        if self.raw.is_sparse:
             if (bad := ~np.isfinite(vectors.data)).any():
-                row = int(np.searchsorted(vectors.indptr, bad.argmax(), "right")) - 1
+                row = int(vectors.indptr.searchsorted(bad.argmax(), "right")) - 1
                 raise InvalidData(f"{self.raw.place(row)} has NaN or infinity. {_FINITE}")
             return vectors
         with np.errstate(over="ignore"):

@@ -27,7 +27,8 @@ def _of_numbers(matrix: Any) -> Array:
     weights = _weights(matrix.shape[1])
     if sparse.issparse(matrix):
         terms = _bits(matrix.data) * weights[matrix.indices]
-        return np.diff(np.concatenate([np.zeros(1, np.uint64), terms.cumsum()])[matrix.indptr])
+        sums = np.concatenate([np.zeros(1, np.uint64), terms.cumsum()])
+        return np.asarray(np.diff(sums[matrix.indptr]))
     step = 1 + (1 << 20) // max(matrix.shape[1], 1)
     blocks = range(0, max(len(matrix), 1), step)
     return np.concatenate([_bits(matrix[start : start + step]) @ weights for start in blocks])

@@ -33,14 +33,16 @@ def infer_column(
         return _vector(name, parts)
     if given in (None, "number") and all(cells.dtype.is_numeric() for cells in parts):
         return Column(name, "number")
-    text = pl.concat([as_text(cells) for cells in parts]).drop_nulls()
-    sample = text.gather_every(1 + len(text) // _SAMPLE)
+    samples = [
+        as_text(cells.drop_nulls().gather_every(1 + cells.count() // _SAMPLE)) for cells in parts
+    ]
+    sample = pl.concat(samples)
     if given:
         return Column(name, given, unit=common_unit(sample) if given == "number" else "")
-    bare = sample.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    if len(sample) and bare.is_finite().sum() > 0.98 * len(sample):
+    bare = lowered(sample).drop_nulls().str.replace(",", ".").cast(pl.Float64, strict=False)
+    if len(bare) and not bare.has_nulls():
         return Column(name, "number")
-    return _from_text(name, text, warnings)
+    return _from_text(name, pl.concat([as_text(cells) for cells in parts]).drop_nulls(), warnings)
 
 
 def is_id_name(name: str) -> bool:
@@ -48,7 +50,9 @@ def is_id_name(name: str) -> bool:
 
 
 def _from_text(name: str, text: pl.Series, warnings: list[Notice]) -> Column | LeftOut:
-    spellings = lowered(text).drop_nulls().rename("value").value_counts().sort("value")
+    spellings = text.rename("value").value_counts()
+    spellings = spellings.with_columns(value=lowered(spellings["value"])).drop_nulls()
+    spellings = spellings.group_by("value").sum().sort("value")
     values, counts = spellings["value"], spellings["count"].to_numpy()
     if values.is_empty():
         blank = text.str.to_lowercase().is_in(MISSING).all()

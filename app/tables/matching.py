@@ -86,11 +86,9 @@ def by_name(raw: Raw, names: Sequence[str]) -> Positions:
 
 
 def _by_position(raw: Raw, schema: Schema, features: list[str]) -> Positions:
-    if (
-        (raw.matrix is None
-        and raw.width == len(features))
-        or raw.width == len(features) == schema.width
-    ):
+    if (raw.matrix is None and raw.width == len(features)) or raw.width == len(
+        features
+    ) == schema.width:
         return {name: position for position, name in enumerate(features)}
     if raw.width == schema.width:
         ends = accumulate(column.size for column in schema.columns)

@@ -22,7 +22,7 @@ from app.tables.matching import Header, Positions, match
 from app.tables.options import ColumnType, Limits, ReadOptions, Uploads
 from app.tables.roles import TARGET_NAMES, assign_roles
 from app.tables.schema import Column, LeftOut, Schema
-from app.tables.screening import giveaways, require_features, screen
+from app.tables.screening import doubts, require_features, screen
 from app.tables.table import Table, concatenate
 from app.tables.targets import LabelColumn
 
@@ -52,14 +52,14 @@ def read_dataset(uploads: Uploads, options: ReadOptions, limits: Limits) -> tupl
     )
     table = join_uploads(converters, schema, None)
 
-    column = LabelColumn(converters[0], schema.target)
-    labels = column.read_first(options, schema.decimal)
-    settled = column.missing or options.missing_labels is not None
-    missing = tuple(column.missing) if settled else None
+    target = LabelColumn(converters[0], schema.target)
+    labels = target.read_first(options, schema.decimal)
+    settled = target.missing or options.missing_labels is not None
+    missing = tuple(target.missing) if settled else None
     schema = replace(screen(table, set(given)), task=labels.task, missing_labels=missing)
     check_image_shape(schema)
     table = table.select(schema)
-    warnings += column.warnings + (giveaways(table, labels) if schema.named else [])
+    warnings += target.warnings + (doubts(table, labels, set(given)) if schema.named else [])
     return Dataset(schema, labels, table.n_rows, *estimate_size(table), tuple(warnings)), table
 
 
@@ -103,7 +103,7 @@ def check_image_shape(schema: Schema) -> None:
     if math.prod(schema.image_shape) != schema.width:
         raise InvalidRequest(
             f"`image_shape` {list(schema.image_shape)} makes {math.prod(schema.image_shape):,} "
-            f"numbers, but a row has {schema.width:,}. Correct it, or put extra columns in `ignore`."
+            f"numbers, but a row has {schema.width:,}. Correct it, or `ignore` the extra columns."
         )
 
 

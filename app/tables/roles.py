@@ -74,6 +74,7 @@ def _default_target(labeled: Raw, unlabeled: Raw | None, taken: set[str]) -> str
             f"{labeled.source} has no labels. Send `labels` with one label for each row, put `y` "
             "beside `X` in an npz, or name the column with `target` (x0 is the first)."
         )
+    called = [name for name in names if fold(name) in TARGET_NAMES]
     lacking: list[str] = []
     if unlabeled and labeled.named and unlabeled.named:
         filled = zip(unlabeled.names, unlabeled.columns, strict=True)
@@ -81,10 +82,8 @@ def _default_target(labeled: Raw, unlabeled: Raw | None, taken: set[str]) -> str
         lacking = [name for name in names if fold(name) not in present]
         if not lacking:  # it may be there, but blank
             lacking = [n for n in names if not present[fold(n)] and _has_values(labeled, n)]
-    elif unlabeled and len(names) > 1 and unlabeled.width == labeled.width - 1:
-        if not TARGET_NAMES & set(map(fold, names)):
-            lacking = [_label_end(labeled, names)]
-    called = [name for name in names if fold(name) in TARGET_NAMES]
+    elif unlabeled and names and not called and unlabeled.width == labeled.width - 1:
+        lacking = [_label_end(labeled, names)]
     if len(lacking) == 1 and (not called or lacking[0] in called):
         return lacking[0]
     agreed = [name for name in called if name in lacking or not lacking]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.errors import InvalidData, Notice
-from app.tables.cells.faults import quote
+from app.tables.cells.faults import listing, quote
 from app.tables.cells.words import category_key, factorize
 from app.tables.inferring import is_id_name
 from app.tables.labels import Labels
@@ -14,6 +14,7 @@ from app.tables.schema import LeftOut, Schema
 from app.tables.table import Table
 
 _MOST_ROWS = 500  # enough to tell a copy of the label from a good feature
+_RECENT_SERIALS = (36_526, 51_136)  # the years 2000 to 2039, as a spreadsheet counts days
 
 
 def screen(table: Table, kept: set[str]) -> Schema:
@@ -50,7 +51,23 @@ def require_features(schema: Schema) -> Schema:
     return schema
 
 
-def giveaways(table: Table, labels: Labels) -> list[Notice]:
+def doubts(table: Table, labels: Labels, given: set[str]) -> list[Notice]:
+    """Warnings about columns that were kept. Those in `given` had their type set by the user."""
+    head = table.numbers[:_MOST_ROWS]
+    serials = (np.fmin.reduce(head) >= _RECENT_SERIALS[0]) & (
+        np.fmax.reduce(head) < _RECENT_SERIALS[1]
+    )
+    columns = [table.schema.numeric[position] for position in np.flatnonzero(serials)]
+    names = [c.name for c in columns if c.type == "number" and c.name not in given]
+    message = (
+        f"{listing(names)} was read as numbers, but looks like a spreadsheet's day numbers. "
+        "If those are dates, set the type to date in `column_types`."
+    )
+    maybe_dates = [Notice("possible-dates", message)] if names and len(head) >= 10 else []
+    return maybe_dates + _giveaways(table, labels)
+
+
+def _giveaways(table: Table, labels: Labels) -> list[Notice]:
     """A warning for each column that alone tells the label of every labeled row."""
     step = 1 + len(labels.rows) // _MOST_ROWS
     rows, y = labels.rows[::step], labels.y[::step]

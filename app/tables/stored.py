@@ -161,7 +161,7 @@ class _Part:
         n_rows = (length if stop is None else stop) - start
         row_bytes = np.dtype(dtype).itemsize * int(np.prod(row_shape))
         data = self._bytes(self._start + offset + start * row_bytes, n_rows * row_bytes)
-        return data.view(dtype).reshape(n_rows, *row_shape)
+        return np.ndarray((n_rows, *row_shape), dtype, data)
 
     def _bytes(self, offset: int, length: int) -> Array:
         data, file = np.empty(length, np.uint8), cast(io.RawIOBase, self._file)

@@ -10,6 +10,8 @@ from app.tables.cells.words import lowered
 from app.tables.options import Array
 
 DAY = 86_400
+# Spreadsheets count days from 1899-12-30. These are the years 1954 to 2119.
+_SERIALS, _SERIAL_OF_1970 = (20_000, 80_000), 25_569
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = f"({'|'.join(_MONTHS)})[a-z]*\\.?"
@@ -47,11 +49,14 @@ def read_dates(cells: pl.Series, year_first: bool = False) -> Readings:
     days = text.str.replace(_TIME, "")
     distinct = days.drop_nulls().unique()
     time = _time_of_day(text)
+    serials = text.cast(pl.Float64, strict=False).to_numpy()
+    is_serial = (serials >= _SERIALS[0]) & (serials < _SERIALS[1])
+    from_serials = np.round((np.where(is_serial, serials, 0) - _SERIAL_OF_1970) * DAY)
     values = {}
     for order in ("ymd",) if year_first else ("dmy", "mdy"):
         midnights = _midnights(distinct, order)
         found = days.replace_strict(distinct, midnights, default=None, return_dtype=pl.Float64)
-        values[order] = found.to_numpy() + time
+        values[order] = np.where(is_serial, from_serials, found.to_numpy() + time)
     return Readings(values, text.is_null().to_numpy(), _INVALID, _AMBIGUOUS, "date_order")
 
 

@@ -13,8 +13,9 @@ from app.tables.options import Array
 # These mean "no value" in a feature of any type.
 MISSING = ("", "na", "n/a", "nan", "null", "?", "#n/a", "<na>", "\\n")
 # These could be categories, but not numbers, dates or booleans.
-NO_VALUE = (*MISSING, "none", "nil", "nat", "n.a.", "missing", "-", "--", "–", "—", ".")
-NO_VALUE += ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+_PLACEHOLDERS = ("none", "nil", "nat", "n.a.", "missing", "-", "--", "–", "—", ".")
+_SHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+NO_VALUE = (*MISSING, *_PLACEHOLDERS, *_SHEET_ERRORS)
 
 BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 # Too short to show that a column is boolean, but clear once it is known to be.

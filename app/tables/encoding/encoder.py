@@ -12,7 +12,7 @@ from scipy import sparse
 from app.errors import InvalidData, Notice
 from app.tables.cells.faults import listing, quote
 from app.tables.converting import Converter
-from app.tables.encoding.numbers import Derived, Numbers
+from app.tables.encoding.numbers import Derived, Numbers, SparseRows
 from app.tables.encoding.quick import QuickReader
 from app.tables.encoding.sizes import MOST_DENSE_LEVELS
 from app.tables.encoding.words import UNSEEN, Categories, Text
@@ -35,12 +35,12 @@ class Encoded:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The matrix holds the numeric columns, what is derived from them, vectors, categories, text."""
+    """The matrix holds, in order: numeric columns, derived ones, vectors, categories, texts."""
 
     schema: Schema
     numbers: Numbers
     derived: Derived
-    vectors: dict[str, Numbers]
+    vectors: dict[str, Numbers | SparseRows]
     categories: dict[str, Categories]
     texts: dict[str, Text]
 
@@ -53,7 +53,7 @@ class Encoder:
             schema,
             Numbers.fit(table.numbers, shared_units=is_image),
             Derived.fit(table.numbers, dates, flag_blanks=not is_image),
-            {c.name: Numbers.fit(table.vectors[c.name], True) for c in schema.of_type("vector")},
+            {c.name: _fit_vector(table.vectors[c.name]) for c in schema.of_type("vector")},
             {c.name: Categories.fit(table.words[c.name]) for c in schema.of_type("category")},
             {c.name: Text.fit(table.words[c.name]) for c in schema.of_type("text")},
         )
@@ -102,7 +102,8 @@ class Encoder:
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = {f"derived.{key}": getattr(self.derived, key) for key in _DERIVED}
         for number, step in enumerate([self.numbers, *self.vectors.values()]):
-            arrays[f"numbers.{number}"] = np.array([step.fill, step.shift, step.scale])
+            if isinstance(step, Numbers):
+                arrays[f"numbers.{number}"] = np.array([step.fill, step.shift, step.scale])
         arrays |= {f"idf.{number}": text.idf for number, text in enumerate(self.texts.values())}
         tree = {
             "schema": self.schema.to_json(),
@@ -114,14 +115,17 @@ class Encoder:
     @classmethod
     def unpack(cls, tree: dict[str, Any], arrays: dict[str, Array]) -> "Encoder":
         schema = Schema.from_json(tree["schema"])
-        vectors = enumerate(schema.of_type("vector"), 1)
+        vectors = {c.name: f"numbers.{n}" for n, c in enumerate(schema.of_type("vector"), 1)}
         categories = zip(schema.of_type("category"), tree["categories"], strict=True)
         texts = enumerate(zip(schema.of_type("text"), tree["words"], strict=True))
         return cls(
             schema,
             Numbers(*arrays["numbers.0"]),
             Derived(*(arrays[f"derived.{key}"] for key in _DERIVED)),
-            {column.name: Numbers(*arrays[f"numbers.{number}"]) for number, column in vectors},
+            {
+                n: Numbers(*arrays[key]) if key in arrays else SparseRows()
+                for n, key in vectors.items()
+            },
             {column.name: Categories(*keys) for column, keys in categories},
             {c.name: Text(words, arrays[f"idf.{number}"]) for number, (c, words) in texts},
         )
@@ -185,7 +189,7 @@ class Encoder:
 
     @cached_property
     def _is_sparse(self) -> bool:
-        sparse_vectors = any(not len(step.fill) for step in self.vectors.values())
+        sparse_vectors = any(isinstance(step, SparseRows) for step in self.vectors.values())
         return bool(self.texts) or sparse_vectors or self._levels > MOST_DENSE_LEVELS
 
     @cached_property
@@ -194,6 +198,10 @@ class Encoder:
 
 
 _DERIVED = ("flagged", "dates", "periods")
+
+
+def _fit_vector(values: Any) -> Numbers | SparseRows:
+    return SparseRows() if sparse.issparse(values) else Numbers.fit(values, shared_units=True)
 
 
 def _unseen(name: str, spellings: list[str]) -> Notice:

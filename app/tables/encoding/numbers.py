@@ -27,8 +27,6 @@ class Numbers:
     @classmethod
     def fit(cls, values: Any, shared_units: bool) -> "Numbers":
         """With `shared_units`, as pixels and embeddings have, no column is moved on its own."""
-        if sparse.issparse(values):
-            return cls(np.zeros(0), np.zeros(0), np.ones(0))
         width = values.shape[1]
         sample = values[:: 1 + values.size // _SAMPLE_VALUES]
         shift, scale = np.zeros(width), np.ones(width)
@@ -48,23 +46,17 @@ class Numbers:
             extreme = (size > 1e12) | ((size < 1e-12) & (size > 1e-300))
             return cls(fill, shift, np.where(extreme, 1 / size, 1.0))
 
-    def encode(self, values: Any) -> Any:
+    def encode(self, values: Any) -> Array:
         if not isinstance(values, np.ndarray):
-            if not len(self.fill):
-                data = values.data.clip(-_LARGEST, _LARGEST)
-                return sparse.csr_array((data, values.indices, values.indptr), values.shape)
             values = values.toarray()
-        if not len(self.fill):  # the model was fitted on sparse rows
-            return np.nan_to_num(values).clip(-_LARGEST, _LARGEST).astype(np.float32)
-        if not self._moves:
-            if values.itemsize <= 2:
-                return np.ascontiguousarray(values)
-            if (
-                not values.size or abs(values).max() <= _LARGEST
-                if values.size < 4096
-                else (values.min() >= -_LARGEST and values.max() <= _LARGEST)
-            ):
-                return np.ascontiguousarray(values, np.float32)
+        if not self._moves and values.itemsize <= 2:
+            return np.ascontiguousarray(values)
+        if (
+            not self._moves
+            and values.min(initial=0) >= -_LARGEST
+            and values.max(initial=0) <= _LARGEST
+        ):
+            return np.ascontiguousarray(values, np.float32)
         encoded = np.empty(values.shape, np.float32)
         step = 1 + _BLOCK_VALUES // values.shape[1]
         for start in range(0, len(values), step):
@@ -82,6 +74,15 @@ class Numbers:
         with np.errstate(over="ignore"):
             reach = _LARGEST / self.scale
             return self.shift - reach, self.shift + reach
+
+
+class SparseRows:
+    """A sparse vector stays as it is. A missing value in it is zero."""
+
+    def encode(self, values: Any) -> Any:
+        rows = sparse.csr_array(values)
+        data = np.nan_to_num(rows.data).clip(-_LARGEST, _LARGEST)
+        return sparse.csr_array((data, rows.indices, rows.indptr), rows.shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,17 @@
 """Categories → indicators, and free text → TF-IDF."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from app.tables.cells.tokens import split_words
+from app.tables.cells.tokens import split_ascii, split_words
 from app.tables.cells.words import category_key, factorize
 from app.tables.options import Array
 
@@ -56,7 +58,7 @@ class Categories:
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """(1 + log count) × log((1 + rows) / (1 + rows with the word)) + 1), in rows of length 1."""
+    """(1 + log count) × (1 + log((1 + rows) / (1 + rows with the word))), in rows of length 1."""
 
     words: list[str]
     idf: Array
@@ -73,22 +75,32 @@ class Text:
         return cls(counts["word"].to_list(), idf.astype(np.float32))
 
     def encode(self, cells: Any) -> Any:
-        blocks = [self._encode(block) for block in _blocks(pl.Series(cells, dtype=pl.String))]
-        return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, "csr")
+        if isinstance(cells, list) and all(cell and cell.isascii() for cell in cells):
+            found = [split_ascii(cell) for cell in cells]
+            rows = np.repeat(np.arange(len(cells)), list(map(len, found)))
+            return self._weigh(rows, self._columns(chain.from_iterable(found)), len(cells))
+        blocks = []
+        for block in _blocks(pl.Series(cells, dtype=pl.String)):
+            places, words = split_words(block)
+            codes, distinct = factorize(words)
+            blocks.append(
+                self._weigh(places.to_numpy(), self._columns(distinct)[codes], len(block))
+            )
+        return sparse.vstack(blocks, "csr")
 
-    def _encode(self, cells: pl.Series) -> Any:
-        found = split_words(cells)
-        codes, words = factorize(found["word"])
-        columns = np.array([self._index.get(word, UNSEEN) for word in words], np.int64)[codes]
+    def _columns(self, words: Iterable[str]) -> Array:
+        return np.array([self._index.get(word, UNSEEN) for word in words], np.int64)
+
+    def _weigh(self, rows: Array, columns: Array, n_rows: int) -> Any:
         width = max(len(self.words), 1)
-        keys = (found["row"].to_numpy().astype(np.int64) * width + columns)[columns != UNSEEN]
+        keys = (rows.astype(np.int64) * width + columns)[columns != UNSEEN]
         keys, counts = np.unique(keys, return_counts=True)
         rows, columns = np.divmod(keys, width)
         weights = (1 + np.log(counts)) * self.idf[columns]
         weights /= np.sqrt(np.bincount(rows, weights * weights))[rows]
-        indptr = np.searchsorted(rows, np.arange(len(cells) + 1)).astype(np.int32)
+        indptr = np.searchsorted(rows, np.arange(n_rows + 1)).astype(np.int32)
         parts = (weights.astype(np.float32), columns.astype(np.int32), indptr)
-        return sparse.csr_array(parts, shape=(len(cells), width))
+        return sparse.csr_array(parts, shape=(n_rows, width))
 
     @cached_property
     def _index(self) -> dict[str, int]:

@@ -1,8 +1,9 @@
 """npy and npz, dense or sparse. Nothing is unpickled, and no header is taken on trust."""
 
+import io
 import math
 import zipfile
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -83,7 +84,7 @@ def _from_sparse(
 
 def _read_array(file: IO[bytes], size: int, name: str) -> Array:
     old = npy.read_magic(file) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
+    shape, fortran, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
     if dtype.hasobject:
         raise InvalidData(
             f"{name} is an object array, which only pickle can read. "
@@ -94,6 +95,9 @@ def _read_array(file: IO[bytes], size: int, name: str) -> Array:
         raise InvalidData(
             f"{name} claims {claimed:,} bytes of shape {shape} but holds {held:,}. Save it again."
         )
+    if isinstance(file, io.BufferedReader) and claimed:  # on disk, so it need not be copied
+        order: Literal["C", "F"] = "F" if fortran else "C"
+        return np.asarray(np.memmap(file, dtype, "c", file.tell(), shape, order))
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
 
