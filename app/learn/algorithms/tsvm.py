@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
 
 from app.learn.candidates import Algorithm, Candidate, Params, Size
 from app.learn.folds import Folds
@@ -48,16 +47,10 @@ class _Setup:
         others = np.delete(np.arange(self.sample.X.shape[0]), self.sample.labeled)
         X = self.sample.X[np.concatenate([self.sample.labeled, others])]
         self.distance = typical_distance(X, problem.rng("width"))
+        # Uncorrelated columns make the solver's diagonal preconditioner nearly exact.
+        self.projection = principal_components(X, _COMPONENTS, problem.rng("components"))
         bias = np.ones((X.shape[0], 1), np.float32)
-        if sparse.issparse(X):
-            self.projection, self.X = (
-                None,
-                sparse.hstack([X / self.distance, bias], "csr", np.float32),
-            )
-        else:
-            # Uncorrelated columns make the solver's diagonal preconditioner nearly exact.
-            self.projection = principal_components(X, _COMPONENTS, problem.rng("components"))
-            self.X = np.hstack([self.projection.apply(X) / self.distance, bias])
+        self.X = np.hstack([self.projection.apply(X) / self.distance, bias])
 
     def candidate(
         self, cost: float, solve: Callable[[Transduction], Array], used: dict[str, Any]
@@ -104,11 +97,9 @@ class _Setup:
         return W if n_classes > 2 else np.concatenate([-W, W], axis=2)
 
     def _scorer(self, W: Array) -> Linear:
-        weights, offsets = W[:-1] / self.distance, W[-1]
-        if self.projection is not None:
-            offsets = offsets - self.projection.offset @ weights
-            weights = self.projection.axes @ weights
-        return Linear(self.sample.scaling, weights, offsets)
+        weights = W[:-1] / self.distance
+        offsets = W[-1] - self.projection.offset @ weights
+        return Linear(self.sample.scaling, self.projection.axes @ weights, offsets)
 
 
 def _candidates(problem: Problem, params: TsvmParams, folds: Folds) -> Iterator[Candidate]:
@@ -126,7 +117,7 @@ def _candidates(problem: Problem, params: TsvmParams, folds: Folds) -> Iterator[
 def _memory(size: Size, params: TsvmParams) -> int:
     rows = min(size.rows, max(params.sample_rows, size.labeled))
     values = rows * (size.stored_values // size.rows + 1)
-    weights = size.columns * (100 * size.classes + 16 * _COMPONENTS)
+    weights = size.columns * (4 * size.classes + 24 * _COMPONENTS)
     return (
         32 * values
         + 800 * max(rows, _VALUES_AT_ONCE // 8)

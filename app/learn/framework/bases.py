@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import linalg, sparse
 
-from app.learn.framework.functions import Functions, Gaussians, Polynomials, Sigmoids
 from app.learn.framework.params import KernelParams, NodeParams
+from app.learn.functions import Functions, Polynomials, Sigmoids, as_columns, gaussians
 from app.learn.matrices import dense, in_blocks, squared_norms, unit_rows
 from app.learn.problem import Array, Matrix
 from app.learn.sample import Sample, typical_distance
@@ -40,7 +40,7 @@ class Basis:
         return np.ascontiguousarray(w, np.float32)
 
     def _block_features(self, X: Matrix) -> Array:
-        values = self.functions.values(X)
+        values = self.functions.apply(X)
         if self.root is None:
             values *= self.size**-0.5
             return values
@@ -84,7 +84,7 @@ def make_basis(sample: Sample, params: BasisParams, rng: np.random.Generator) ->
     if params.node_type == "sigmoid":
         functions = _sigmoids(anchors, width, rng)
     else:
-        functions = _gaussians(anchors, 4 ** rng.random(size) / width**2, bias=0.0)
+        functions = gaussians(anchors, 4 ** rng.random(size) / width**2)
     return Basis(functions, size, None, params.model_dump() | {"nodes": size})
 
 
@@ -95,23 +95,19 @@ def _landmarks(rows: Matrix, params: KernelParams, width: float) -> tuple[Functi
     def kernel(at: Matrix) -> Functions:
         match params.kernel:
             case "rbf":
-                return _gaussians(at, np.full(at.shape[0], width**-2), bias=1.0)
+                return gaussians(at, width**-2, bias=1.0)
             case "linear":
-                return Polynomials(_columns(at), 1, unit_length=False)
+                return Polynomials(as_columns(at), 1, unit_length=False)
             case "cosine":
-                return Polynomials(_columns(unit_rows(at)), 1, unit_length=True)
+                return Polynomials(as_columns(unit_rows(at)), 1, unit_length=True)
             case "polynomial":
-                return Polynomials(_columns(at / mean_square), params.degree, unit_length=False)
+                return Polynomials(as_columns(at / mean_square), params.degree, unit_length=False)
 
-    gram = kernel(rows).values(rows).astype(np.float64)
+    gram = kernel(rows).apply(rows).astype(np.float64)
     tolerance = _REDUNDANT * np.median(gram.diagonal())
     factor, order, rank, _ = linalg.lapack.dpstrf(gram.T, tol=tolerance, overwrite_a=True)
     root = np.asfortranarray(np.triu(factor[:rank, :rank]), np.float32)
     return kernel(rows[order[:rank] - 1]), root
-
-
-def _gaussians(centres: Matrix, rates: Array, bias: float) -> Functions:
-    return Gaussians(_columns(centres * 2), squared_norms(centres), rates.astype(np.float32), bias)
 
 
 def _sigmoids(anchors: Matrix, width: float, rng: np.random.Generator) -> Functions:
@@ -127,10 +123,4 @@ def _sigmoids(anchors: Matrix, width: float, rng: np.random.Generator) -> Functi
         directions = rng.standard_normal(anchors.shape, np.float32)
     directions = (directions / width).astype(np.float32)
     offsets = -np.asarray((anchors[rng.permutation(count)] * directions).sum(axis=1))
-    return Sigmoids(_columns(directions), offsets)
-
-
-def _columns(rows: Matrix) -> Matrix:
-    """The transpose, laid out so that multiplying by it needs no conversion."""
-    columns = rows.T.astype(np.float32)
-    return columns.tocsr() if sparse.issparse(rows) else np.ascontiguousarray(columns)
+    return Sigmoids(as_columns(directions), offsets)

@@ -14,9 +14,9 @@ from scipy import linalg
 from app.learn.candidates import Candidate
 from app.learn.folds import Folds
 from app.learn.framework.bases import Basis, basis_choices, make_basis
-from app.learn.framework.functions import Expansion
 from app.learn.framework.losses import LinearFit
 from app.learn.framework.penalties import Penalty, penalty_matrix, with_laplacian
+from app.learn.functions import Expansion
 from app.learn.parameters import worth_trying
 from app.learn.problem import Array, Matrix, Problem
 from app.learn.sample import Sample, take_sample

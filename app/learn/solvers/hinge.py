@@ -14,8 +14,8 @@ near the last sweep's. The optimum is unchanged, and the gap is always that of t
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from app.learn.compiled import compiled
 from app.learn.problem import Array
 
 _MAX_ROUNDS = 300
@@ -47,7 +47,7 @@ def solve_hinge(
     y = np.ascontiguousarray(y, np.int64)
     own = np.arange(len(y)), y
     alpha = np.zeros((len(y), n_classes)) if start is None else np.minimum(start, cost)
-    damping = _damping(Z)
+    damping = _damping(Z, cost)
     root = np.sqrt(damping)
     damped = np.ascontiguousarray(Z * root)
     # A row of zeros cannot move the weights; the floor sends its multipliers to their bound.
@@ -128,17 +128,18 @@ def principal_axes(Z: Array) -> Array:
     return np.asarray(Z.T @ (axes[:, kept] / np.sqrt(energies[kept] + 1e-300)))
 
 
-def _damping(Z: Array) -> Array:
+def _damping(Z: Array, cost: float) -> Array:
     """Factors that bring the strongest few columns' energies down to that of the next."""
     energies = np.einsum("ij,ij->j", Z, Z) + 1e-300
     cap = 1.5 * np.quantile(energies[energies >= 1e-9 * energies.max()], 0.85, method="lower")
-    return np.asarray(np.minimum(1, cap / energies))
+    # At a low cost the multipliers pull weakly, and damping would only slow the weights.
+    return np.asarray(np.minimum(1, max(cap, 0.1 * len(Z) / cost) / energies))
 
 
-@njit("f8(f8[::1], i8, f8, f8)", cache=True)
+@compiled("f8(f8[::1], i8, f8, f8)")
 def _block_total(wanted: Array, count: int, cost: float, total: float) -> float:
     """The root of `s = Σ clip(wanted − s, 0, cost)`, by Newton steps from `total` in a bracket."""
-    low, high = 0.0, count * cost
+    low, high = -cost, (count + 1) * cost
     for _ in range(60):
         excess, slope = -total, 1.0
         for j in range(count):
@@ -152,13 +153,12 @@ def _block_total(wanted: Array, count: int, cost: float, total: float) -> float:
         else:
             high = total
         step = total + excess / slope
-        total = step if low <= step <= high else (low + high) / 2
+        total = step if low < step < high else (low + high) / 2
     return total
 
 
-@njit(
+@compiled(
     "f8(f8[:,::1], i8[::1], f8[::1], f8[::1], f8, b1[:,::1], f8[:,::1], f8[:,::1], f8[:,::1], f8, i8)",
-    cache=True,
     fastmath=True,
     nogil=True,
 )

@@ -1,8 +1,8 @@
 """Each row as a sparse combination of its neighbours: a small lasso for every row."""
 
 import numpy as np
-from numba import njit
 
+from app.learn.compiled import compiled
 from app.learn.matrices import blocks, unit_rows
 from app.learn.problem import Array
 
@@ -20,7 +20,7 @@ def sparse_codes(points: Array, found: Array, sparsity: float) -> Array:
     return np.asarray(codes / codes.sum(axis=1, keepdims=True))
 
 
-@njit("f4[:,::1](f4[:,:,::1], f4[:,::1], f8)", cache=True, fastmath=True)
+@compiled("f4[:,::1](f4[:,:,::1], f4[:,::1], f8)", fastmath=True)
 def lasso(grams: Array, products: Array, sparsity: float) -> Array:
     """For each row, the a that minimises `½aᵀGa − pᵀa + sparsity·max|p|·‖a‖₁`.
 

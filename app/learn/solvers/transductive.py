@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from app.learn.problem import Array, Matrix
+from app.learn.problem import Array
 
 _NEWTON_STEPS = 30
 _CONJUGATE_STEPS = 25
@@ -23,12 +23,12 @@ _ROUNDS_PER_LEVEL = 5
 class Design:
     """Float32 rows, with a constant column for the bias."""
 
-    X: Matrix
+    X: Array
     ridge: float
 
     @cached_property
-    def _squares(self) -> Matrix:
-        return self.X * self.X
+    def _squares(self) -> Array:
+        return np.square(self.X)
 
     def minimise(self, W: Array, up: Array, down: Array) -> Array:
         """Newton's method on `(ridge/2)‖w‖² + ½ Σ upᵢ·ℓ(oᵢ) + downᵢ·ℓ(−oᵢ)`, from W."""

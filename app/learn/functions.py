@@ -3,6 +3,7 @@
 from typing import Protocol
 
 import numpy as np
+from scipy import sparse
 
 from app.learn.matrices import dense, in_blocks, squared_norms, unit_rows
 from app.learn.problem import Array, Matrix
@@ -11,7 +12,7 @@ from app.learn.stored import stored
 
 
 class Functions(Protocol):
-    def values(self, X: Matrix) -> Array:
+    def apply(self, X: Matrix) -> Array:
         """(n, m) float32 values of m functions at scaled rows."""
 
 
@@ -24,7 +25,7 @@ class Gaussians:
     rates: Array  # (m,)
     bias: float
 
-    def values(self, X: Matrix) -> Array:
+    def apply(self, X: Matrix) -> Array:
         values = dense(X @ self.doubled)
         values -= self.norms
         values -= squared_norms(X)[:, None]
@@ -43,7 +44,7 @@ class Sigmoids:
     directions: Matrix  # (d, m)
     offsets: Array  # (m,)
 
-    def values(self, X: Matrix) -> Array:
+    def apply(self, X: Matrix) -> Array:
         values = dense(X @ self.directions)
         values += self.offsets
         np.tanh(values, out=values)
@@ -60,7 +61,7 @@ class Polynomials:
     degree: int
     unit_length: bool
 
-    def values(self, X: Matrix) -> Array:
+    def apply(self, X: Matrix) -> Array:
         values = dense((unit_rows(X) if self.unit_length else X) @ self.directions)
         values += 1
         if self.degree == 1:
@@ -85,5 +86,16 @@ class Expansion:
         return in_blocks(self._block_scores, X, len(self.weights))
 
     def _block_scores(self, X: Matrix) -> Array:
-        scores: Array = self.functions.values(self.scaling.apply(X)) @ self.weights + self.offsets
+        scores: Array = self.functions.apply(self.scaling.apply(X)) @ self.weights + self.offsets
         return scores
+
+
+def gaussians(centres: Matrix, rates: Array | float, bias: float = 0.0) -> Gaussians:
+    rates = np.full(centres.shape[0], rates, np.float32)
+    return Gaussians(as_columns(centres * 2), squared_norms(centres), rates, bias)
+
+
+def as_columns(rows: Matrix) -> Matrix:
+    """The transpose, laid out so that multiplying by it needs no conversion."""
+    columns = rows.T.astype(np.float32)
+    return columns.tocsr() if sparse.issparse(rows) else np.ascontiguousarray(columns)
