@@ -1,6 +1,5 @@
 """Every setting, read from SEMIFIT_* environment variables."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -29,7 +28,7 @@ class Settings(BaseSettings):
     )
 
     database_url: str = Field(default_factory=_default_database_url, repr=False)
-    temp_dir: Path = Field(default_factory=lambda: Path(tempfile.gettempdir()))
+    temp_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("semifit"))
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None  # None: text on a terminal, else JSON
 

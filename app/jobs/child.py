@@ -3,17 +3,20 @@
 Importing must start no thread pool (polars, OpenMP), since a fork would inherit it dead.
 """
 
+import gc
 import logging
 import os
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import sklearn.tree  # noqa: F401 (a fit would otherwise import it when first needed)
 from threadpoolctl import ThreadpoolController
 
 from app.errors import OutOfMemory, SemifitError
 from app.jobs.fitting import run_attempt
 from app.jobs.processes import Assignment, Ended, Progressed, Ready, on_parent_exit
+from app.learn.compiled import load_compiled
 from app.logs import configure_logs, log_context
 from app.settings import Settings
 from app.store import Store
@@ -21,7 +24,9 @@ from app.store.jobs import SMALL
 
 log = logging.getLogger(__name__)
 
+load_compiled()
 _thread_pools = ThreadpoolController()
+gc.freeze()  # or each fit's first collection would copy every page that holds an object
 
 
 def main(settings: Settings, pipe: Connection) -> None:

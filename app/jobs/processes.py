@@ -2,13 +2,13 @@
 
 import multiprocessing
 import os
-import shutil
 import signal
+import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing import forkserver, util
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -79,6 +79,9 @@ class FitProcesses:
         self._settings = settings
         self._lock = threading.Lock()
         self._closed = False
+        # For the fork server's socket, since the worker's abrupt exit would leave that behind.
+        self._folder = tempfile.TemporaryDirectory(prefix="semifit-")
+        tempfile.tempdir = self._folder.name
         _start_fork_server(settings)
         # Returns once the server has loaded the libraries and compiled the solvers.
         self._spare: FitProcess | None = FitProcess(settings)
@@ -99,7 +102,7 @@ class FitProcesses:
             self._closed = True
         for process in multiprocessing.active_children():
             process.kill()
-        shutil.rmtree(util.get_temp_dir(), ignore_errors=True)  # the fork server's socket
+        self._folder.cleanup()
 
 
 def _start_fork_server(settings: Settings) -> None:

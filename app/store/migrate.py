@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import sqlalchemy as sa
 from alembic.config import Config
 from alembic.util import CommandError
 
@@ -16,13 +17,15 @@ SCRIPTS = _IN_WHEEL if _IN_WHEEL.exists() else Path(__file__).parents[2] / "alem
 
 def upgrade(database: Database) -> None:
     """Processes that start together take turns, and the later ones find nothing to do."""
-    with database.exclusive() as connection:
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
-        try:
+    try:
+        with database.exclusive() as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
             command.upgrade(config, "head")
-        except CommandError as error:
-            raise Conflict(
-                f"The database belongs to a newer semifit or to another program ({error}). "
-                "Upgrade semifit, or set SEMIFIT_DATABASE_URL to another database."
-            ) from error
+    except CommandError as error:
+        raise Conflict(
+            f"The database belongs to a newer semifit or to another program ({error}). "
+            "Upgrade semifit, or set SEMIFIT_DATABASE_URL to another database."
+        ) from error
+    except sa.exc.DatabaseError as error:
+        raise Conflict(f"SEMIFIT_DATABASE_URL cannot be used: {error.orig}") from error

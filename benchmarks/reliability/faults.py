@@ -17,14 +17,13 @@ from benchmarks.reliability.common import fit, parser_for, print_table, workplac
 from tests.support.fits import clusters, fit_body
 from tests.support.processes import Service, Worker, wait_until
 
-WORKER_TIMEOUT = 2
 VARIANTS = 4  # of the data, so that a mix-up between jobs would show
 PROBE = clusters(5, seed=99)[0].tolist()
 
 
-def run(kind, jobs=200, rounds=3, seed=0, n_apis=2):
+def run(kind, jobs=200, rounds=3, seed=0, n_apis=2, worker_timeout=2):
     """Returns what happened. Raises AssertionError if anything was lost, doubled or damaged."""
-    settings = {"worker_timeout_seconds": WORKER_TIMEOUT, "fit_threads": 1}
+    settings = {"worker_timeout_seconds": worker_timeout, "fit_threads": 1}
     with workplace(kind) as (url, folder, postgres), ExitStack() as stack:
         apis = [Service(url, folder, worker=False, **settings) for _ in range(n_apis)]
         workers = [Worker(url, folder, **settings) for _ in range(2)]
@@ -35,7 +34,7 @@ def run(kind, jobs=200, rounds=3, seed=0, n_apis=2):
             command.wait_until_ready()
         expected = [predict(apis[0], fit(apis[0], body(n))["model_id"]) for n in range(VARIANTS)]
 
-        chaos = Chaos(apis, workers, postgres, seed, longest_freeze=2 * WORKER_TIMEOUT)
+        chaos = Chaos(apis, workers, postgres, seed, longest_freeze=2 * worker_timeout)
         callers = Callers(apis, jobs)
         stack.callback(callers.stop)
         for _ in range(rounds):

@@ -4,7 +4,6 @@ python -m benchmarks.reliability.soak [--clients 64] [--seconds 120]
 """
 
 import random
-import statistics
 import sys
 import time
 from collections import Counter, deque
@@ -12,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
+import numpy as np
 import psutil
 
 from benchmarks.reliability.common import WAIT, fit, parser_for, print_table, workplace
@@ -29,19 +29,16 @@ def run(kind, clients, seconds):
         with ThreadPoolExecutor(clients) as pool:
             calls = [pool.submit(client, service.url, models, n, deadline) for n in range(clients)]
             while time.monotonic() < deadline:
-                memory.append(lasting_memory(service))
+                memory.append(megabytes(service))
                 time.sleep(1)
         answers = sum((call.result() for call in calls), Counter())
         lock_errors = service.log().count("database is locked")
-    quarter = len(memory) // 4
+    quarters = [np.median(part) for part in np.array_split(memory, 4)]
     return {
         **{f"{call}: {status}": count for (call, status), count in sorted(answers.items())},
         "5xx answers": sum(count for (_, status), count in answers.items() if status >= 500),
         "lock errors": lock_errors,
-        **{
-            f"memory, quarter {n + 1}": f"{statistics.median(memory[n * quarter :][:quarter]):.0f} MB"
-            for n in range(4)
-        },
+        "MB of memory, by quarter of the run": ", ".join(f"{size:.0f}" for size in quarters),
     }
 
 
@@ -65,13 +62,12 @@ def client(url, models, seed, deadline):
     return answers
 
 
-def lasting_memory(service):
-    """Megabytes resident in all processes but the fits, which come and go."""
+def megabytes(service):
+    """Megabytes resident in all of the service's processes, shared pages counted once."""
     total = 0
     for process in service.family():
         with suppress(psutil.NoSuchProcess):
-            if "forkserver" not in " ".join(process.parent().cmdline()):
-                total += process.memory_info().rss
+            total += process.memory_full_info().pss
     return total / 1e6
 
 
