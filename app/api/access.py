@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -26,13 +27,16 @@ class Access:
         self.full_keys = _digests(settings.api_keys)
         self.predict_keys = _digests(settings.predict_keys)
         self.hosts = LOOPBACK_NAMES | {host.lower() for host in settings.allowed_hosts}
+        self._check_site = lru_cache(64)(self._judge_site)
         self.origins = {origin.lower() for origin in settings.allowed_origins}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"] not in PROBES:
             headers = dict(scope["headers"])
             if not (self.full_keys or self.predict_keys):
-                self._check_site(headers, scope["server"][0])
+                self._check_site(
+                    headers.get(b"host", b""), headers.get(b"origin"), scope["server"][0]
+                )
             elif not STATIC_PAGES.fullmatch(scope["path"]):
                 self._check_key(headers.get(b"authorization", b""), scope["path"])
         await self.app(scope, receive, send)
@@ -48,18 +52,18 @@ class Access:
         if not (full or PREDICTION.fullmatch(path)):
             raise Forbidden("That API key is for predictions alone: /predict and /v2.")
 
-    def _check_site(self, headers: dict[bytes, bytes], own_address: str) -> None:
+    def _judge_site(self, sent_host: bytes, sent_origin: bytes | None, own_address: str) -> None:
         """A page in the user's browser can reach loopback: directly, which shows in Origin,
         or by pointing its own name there, which shows in Host."""
-        host = headers.get(b"host", b"").decode("latin-1").lower()
+        host = sent_host.decode("latin-1").lower()
         name = (parts[1] or parts[2]) if (parts := HOST.fullmatch(host)) else host
         if name not in self.hosts and name != own_address and "*" not in self.hosts:
             raise Forbidden(
                 f"This service does not answer to the name {quoted(name)}. "
                 "Add it to SEMIFIT_ALLOWED_HOSTS, or set SEMIFIT_API_KEYS."
             )
-        if b"origin" in headers:
-            origin = headers[b"origin"].decode("latin-1").lower()
+        if sent_origin is not None:
+            origin = sent_origin.decode("latin-1").lower()
             if origin not in (f"http://{host}", f"https://{host}") and origin not in self.origins:
                 raise Forbidden(
                     f"Pages from {quoted(origin)} may not call this service. "

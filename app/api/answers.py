@@ -35,10 +35,6 @@ def wants_csv(accept: str) -> bool:
     return quality.get("text/csv", 0) > quality.get("application/json", 0)
 
 
-def block_rows(predictor: Predictor) -> int:
-    return BLOCK_VALUES // max(len(predictor.classes), 32)
-
-
 def class_names(classes: Sequence[Label]) -> tuple[str, ...]:
     return tuple(map(text_of, classes))
 
@@ -48,32 +44,36 @@ def labels_of(classes: Sequence[Label], values: Iterable[Any]) -> list[Any]:
     return [classes[int(value)] for value in values] if classes else list(values)
 
 
-def as_json(served: Served, encoded: Encoded) -> Iterator[bytes]:
-    predictor = served.predictor
-    wide = "probabilities" if predictor.classes else "intervals"
+def document(served: Served, encoded: Encoded, found: Prediction) -> dict[str, Any]:
+    classes = served.predictor.classes
     answer: dict[str, Any] = {"model_id": served.id}
     if encoded.ids is not None:
         answer["ids"] = encoded.ids
-    answer["predictions"] = predictions = []
-    if predictor.classes:
-        answer["classes"] = predictor.classes
+    answer["predictions"] = labels_of(classes, found.predictions.tolist())
+    if classes:
+        answer["classes"], answer["probabilities"] = classes, found.probabilities
     else:
-        answer["interval_level"] = REGRESSION_LEVEL
-    answer["unfamiliar"] = unfamiliar = []
-    answer["warnings"] = encoded.warnings
+        answer["intervals"], answer["interval_level"] = found.intervals, REGRESSION_LEVEL
+    answer["unfamiliar"], answer["warnings"] = found.unfamiliar.tolist(), encoded.warnings
+    return answer
 
-    is_long = encoded.X.shape[0] > block_rows(predictor)
-    opening = b'{"%b":[' % wide.encode()
-    for _, block in _blocks(predictor, encoded.X):
-        predictions += labels_of(predictor.classes, block.predictions.tolist())
-        unfamiliar += block.unfamiliar.tolist()
-        numbers = np.ascontiguousarray(getattr(block, wide))
-        if is_long:  # the one field with several numbers to a row goes first, and is not kept
-            yield opening + dumps(numbers)[1:-1]
-            opening = b","
-        else:
-            answer[wide] = numbers
-    yield b"]," + dumps(answer)[1:] if is_long else dumps(answer)
+
+def as_json(served: Served, encoded: Encoded) -> Iterator[bytes]:
+    if encoded.X.shape[0] <= _block_rows(served.predictor):
+        yield dumps(document(served, encoded, served.predictor.model.predict(encoded.X)))
+        return
+    # The one field with several numbers to a row goes first, so that it need not be kept.
+    wide = "probabilities" if served.predictor.classes else "intervals"
+    opening, predictions, unfamiliar = b'{"%b":[' % wide.encode(), [], []
+    for _, block in _blocks(served.predictor, encoded.X):
+        yield opening + dumps(getattr(block, wide))[1:-1]
+        opening = b","
+        predictions.append(block.predictions)
+        unfamiliar.append(block.unfamiliar)
+    narrow = Prediction(np.concatenate(predictions), None, None, np.concatenate(unfamiliar))
+    rest = document(served, encoded, narrow)
+    del rest[wide]
+    yield b"]," + dumps(rest)[1:]
 
 
 def as_csv(
@@ -98,11 +98,16 @@ def csv_headers(model_id: str, warnings: Sequence[Notice] = ()) -> dict[str, str
 
 
 def dumps(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    # orjson hands an array that is not contiguous to `default`.
+    return orjson.dumps(value, np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _block_rows(predictor: Predictor) -> int:
+    return BLOCK_VALUES // max(len(predictor.classes), 32)
 
 
 def _blocks(predictor: Predictor, X: Any) -> Iterator[tuple[slice, Prediction]]:
-    step, count = block_rows(predictor), X.shape[0]
+    step, count = _block_rows(predictor), X.shape[0]
     for start in range(0, max(count, 1), step):
         rows = slice(start, start + step)
         yield rows, predictor.model.predict(X[rows] if count > step else X)

@@ -15,6 +15,7 @@ from fastapi import Request
 from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
+from starlette.requests import ClientDisconnect
 
 from app.api.problems import BadRequest, UnsupportedMedia, quoted
 from app.errors import InvalidRequest, StorageFull, TooLarge
@@ -63,9 +64,17 @@ class Body:
             await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
 
 
+def header(request: Request, name: bytes, default: str = "") -> str:
+    """As `request.headers.get`, which is too slow for a one-row prediction."""
+    for key, value in request.scope["headers"]:
+        if key == name:
+            return str(value.decode("latin-1"))
+    return default
+
+
 async def receive_fields(request: Request, body: Body, settings: Settings) -> None:
     """Fill `body` from a request that is JSON or a multipart form."""
-    content_type = request.headers.get("content-type", "application/json")
+    content_type = header(request, b"content-type", "application/json")
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == "application/json":
         await receive_bytes(request, body, settings, "max_json_bytes")
@@ -80,8 +89,12 @@ async def receive_fields(request: Request, body: Body, settings: Settings) -> No
 
 async def receive_bytes(request: Request, body: Body, settings: Settings, limit: str) -> None:
     """`limit` names the setting that bounds the body."""
-    chunks = _chunks(request, settings, limit)
-    head = b""
+    length = int(header(request, b"content-length", "0"))
+    if 0 < length <= SMALL and not header(request, b"content-encoding"):
+        check_size(length, settings, limit)
+        body.content = await _whole(request)
+        return
+    chunks, head = _chunks(request, settings, limit), b""
     async for chunk in chunks:
         head += chunk
         if len(head) > SMALL:
@@ -94,6 +107,16 @@ async def receive_bytes(request: Request, body: Body, settings: Settings, limit:
         with body.content.open("wb") as file:
             file.write(head)
             await _pour(chunks, file.write)
+
+
+async def _whole(request: Request) -> bytes:
+    """As `request.body`, without the cost of its generator."""
+    content = b""
+    while (message := await request.receive())["type"] == "http.request":
+        content += message["body"]
+        if not message.get("more_body"):
+            return content
+    raise ClientDisconnect
 
 
 async def _receive_form(chunks: AsyncIterator[bytes], body: Body, content_type: str) -> None:
@@ -140,9 +163,9 @@ def check_size(size: int, settings: Settings, limit: str, subject: str = "The bo
 
 async def _chunks(request: Request, settings: Settings, limit: str) -> AsyncIterator[bytes]:
     """The body as it arrives, decompressed, and refused as soon as it is past the limit."""
-    check_size(int(request.headers.get("content-length", 0)), settings, limit)
+    check_size(int(header(request, b"content-length", "0")), settings, limit)
     chunks: AsyncIterator[bytes] = request.stream()
-    if (encoding := request.headers.get("content-encoding", "identity")) != "identity":
+    if (encoding := header(request, b"content-encoding", "identity")) != "identity":
         chunks = _inflated(chunks, encoding, settings.max_expansion)
     size = 0
     async for chunk in chunks:

@@ -1,8 +1,8 @@
 """Around every request: an id, a log line, metrics, and an answer whatever goes wrong."""
 
 import logging
+import random
 import re
-import secrets
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,6 +23,7 @@ from app.logs import log_context
 
 REQUEST_ID = re.compile(rb"[\w.:-]{1,100}")
 LATENCY_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
+POLLED = PROBES | {"/metrics"}
 METHODS = frozenset(method.value for method in HTTPMethod)
 
 log = logging.getLogger(__name__)
@@ -80,7 +81,7 @@ class Observing:
         self._requests(method, route, status).inc()
         self._latency(method, route).observe(seconds)
         # A log line would be a good part of a prediction's cost.
-        routine = status == 200 and (PREDICTION.fullmatch(path) or path in (*PROBES, "/metrics"))
+        routine = status == 200 and (PREDICTION.fullmatch(path) or path in POLLED)
         level = logging.DEBUG if routine else logging.INFO
         if log.isEnabledFor(level):
             fields = {"method": method, "path": path[:300], "status": status}
@@ -125,4 +126,4 @@ def _request_id(scope: Scope) -> str:
     for name, value in scope["headers"]:
         if name == b"x-request-id" and REQUEST_ID.fullmatch(value):
             return str(value.decode())
-    return secrets.token_hex(8)
+    return f"{random.getrandbits(64):016x}"

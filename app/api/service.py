@@ -1,6 +1,7 @@
 """The running service, as the routes see it."""
 
 import asyncio
+import gc
 import os
 import threading
 from collections.abc import AsyncIterator
@@ -25,13 +26,14 @@ REFRESH_SECONDS = 0.4  # another process's change to a model must show here with
 class Service(Resources):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings, settings.model_cache_bytes)
+        self._upload_dir = settings.upload_dir
         self.waiter = Waiter(self.store)
         # Two sets, so that predictions never queue behind uploads.
         size = min(max(os.cpu_count() or 1, 3), 8)
         self.uploads, self.batches = Helpers(settings, size), Helpers(settings, size)
 
     def body(self) -> Body:
-        return Body(self.settings.upload_dir)
+        return Body(self._upload_dir)
 
     async def served(self, reference: str) -> Served:
         return self.cache.peek(reference) or await run_in_threadpool(self.cache.get, reference)
@@ -53,6 +55,7 @@ async def running(settings: Settings) -> AsyncIterator[Service]:
     threading.Thread(target=keep_up, name="model-cache", daemon=True).start()
     try:
         await asyncio.gather(service.uploads.run(_connect), service.batches.run(_connect))
+        gc.freeze()  # or each full collection would stop requests to scan the libraries' objects
         # This process multiplies a few rows at a time, where more threads only cost.
         with threadpool_limits(1):
             yield service

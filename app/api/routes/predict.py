@@ -1,11 +1,13 @@
 """Predictions. A few JSON rows are answered on the event loop, and all else in a helper."""
 
+import asyncio
+
 from fastapi import Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api import examples
-from app.api.answers import CSV, as_csv, as_json, csv_headers, wants_csv
-from app.api.bodies import Body, receive_fields
+from app.api.answers import CSV, as_csv, as_json, csv_headers, document, dumps, wants_csv
+from app.api.bodies import Body, header, receive_fields
 from app.api.fields import read_fields
 from app.api.openapi import OR_CSV, json_or_form
 from app.api.payloads import JSON, Payload, batch_response, spool
@@ -29,7 +31,7 @@ router = resource_router("Predicting")
 async def predict(request: Request) -> Response:
     """Predict for JSON rows or a file. `Accept: text/csv` returns a table."""
     service = await current_service(request)
-    csv = wants_csv(request.headers.get("accept", ""))
+    csv = wants_csv(header(request, b"accept"))
     async with service.body() as body:
         await receive_fields(request, body, service.settings)
         if body.in_memory and not csv:
@@ -37,7 +39,12 @@ async def predict(request: Request) -> Response:
             if isinstance(fields.rows, Rows) and len(fields.rows.rows) <= FEW_ROWS:
                 served = await service.served(fields.model)
                 encoded = served.predictor.encoder.encode(fields.rows, service.limits)
-                return Response(b"".join(as_json(served, encoded)), media_type=JSON)
+                # Yielding makes concurrent requests take each step one after another, while
+                # its code and arrays are in the processor's cache.
+                await asyncio.sleep(0)
+                prediction = served.predictor.model.predict(encoded.X)
+                await asyncio.sleep(0)
+                return Response(dumps(document(served, encoded, prediction)), media_type=JSON)
         return await batch_response(service, _predict_batch, body, csv)
 
 
