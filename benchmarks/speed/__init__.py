@@ -1,0 +1,1 @@
+"""Speed and scale, through HTTP and beside the peers: `python -m benchmarks.speed DATA`."""
