@@ -49,7 +49,7 @@ def as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if isinstance(cells.dtype, pl.List | pl.Array):
-        cells = cells.cast(pl.List(pl.String)).list.join(" ")
+        cells = "[" + cells.cast(pl.List(pl.String)).list.join(", ") + "]"
     return cells.cast(pl.String).str.strip_chars().replace("", None)
 
 

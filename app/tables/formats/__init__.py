@@ -93,10 +93,14 @@ def _gunzip(file: IO[bytes], name: str, limits: Limits) -> IO[bytes]:
 
 def _utf8(data: bytes, name: str) -> bytes:
     """The text as UTF-8 with plain line ends."""
-    if not data.isascii():
-        text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    try:
+        # Valid UTF-8 is never guessed at: the guess takes some of it for Windows-1252.
+        data = data if data.isascii() else data.decode("utf-8-sig").encode()
+    except UnicodeDecodeError:
+        text = from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
         if text is None:
-            raise InvalidData(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. {_FORMATS}")
+            message = f"{name} is not text in UTF-8, UTF-16 or Windows-1252. {_FORMATS}"
+            raise InvalidData(message) from None
         data = str(text).encode()
     if b"\0" in data:  # padding that fixed-width exports leave
         data = data.replace(b"\0", b"")

@@ -14,19 +14,19 @@ import polars as pl
 from app.errors import InvalidData
 from app.tables.cells.faults import quote, refuse
 from app.tables.formats.csv_parser import plan_parser
-from app.tables.formats.grid import HEAD_ROWS, find_layout, is_blank, trim
+from app.tables.formats.grid import HEAD_ROWS, find_layout, has_known_name, is_blank, trim
 from app.tables.formats.raw import Raw, Wanted, damaged
 from app.tables.options import Array
 
 csv.field_size_limit(1 << 30)
 
 _HEAD_BYTES = 1 << 18
-_SPACED_NUMBERS = re.compile(rb"( *[-+.0-9eE]+( +[-+.0-9eE]+)+ *(\n|\Z)){1,3}")
+_SPACED_NUMBERS = re.compile(r"( *[-+.0-9eE]+( +[-+.0-9eE]+)+ *(\n|\Z)){1,3}")
 
 
 def read_delimited(data: bytes, name: str, wanted: Wanted) -> Raw:
     head_text = _head_text(data, name, wanted)
-    separator = _separator(head_text)
+    separator = _separator(head_text, wanted)
     if separator == " ":  # as numpy.savetxt writes
         return read_delimited(re.sub(rb"(?<=\S) +(?=\S)", b",", data), name, wanted)
     head = list(islice(_records(head_text, separator), HEAD_ROWS))
@@ -66,28 +66,33 @@ def _head_text(data: bytes, name: str, wanted: Wanted) -> str:
     return data[:end].decode()
 
 
-def _separator(head: str) -> str:
-    """The one that splits the most lines into the same number of cells."""
+def _separator(head: str, wanted: Wanted) -> str:
+    """The one that sets an expected name apart, or else splits the most lines alike."""
     if told := re.match(r'"?sep=([,;\t|])', head):
         return told[1]
 
-    def agreement(separator: str) -> tuple[float, bool]:
-        widths = [len(row) for _, row in islice(_records(head, separator), HEAD_ROWS) if any(row)]
-        split = Counter(width for width in widths if width > 1)
+    def merit(separator: str) -> tuple[bool, float, bool]:
+        rows = [row for _, row in islice(_records(head, separator), HEAD_ROWS) if any(row)]
+        split = Counter(len(row) for row in rows if len(row) > 1)
         if not split:
-            return 0, False
+            return False, 0, False
         width, count = split.most_common(1)[0]
         # Unlabeled rows may lack their last cell, while the header has every one.
-        count += split[width + 1] if widths[0] == width + 1 else 0
-        return count / len(widths), widths[0] > 1
+        count += split[width + 1] if len(rows[0]) == width + 1 else 0
+        splits_first = len(rows[0]) > 1
+        return splits_first and has_known_name(rows[0], wanted), count / len(rows), splits_first
 
     # In a tie the comma loses, since it also turns up in numbers and sentences.
-    scores = {separator: agreement(separator) for separator in "\t;|," if separator in head}
-    best = max(scores, key=lambda separator: scores[separator], default=",")
-    if not scores and _SPACED_NUMBERS.match(head.encode()):
-        return " "
-    share, splits_first = scores.get(best, (0, False))
-    return best if share > 0.5 or splits_first else ","
+    merits = {separator: merit(separator) for separator in "\t;|," if separator in head}
+    if not merits:
+        return " " if _SPACED_NUMBERS.match(head) else ","
+    best = max(merits, key=merits.__getitem__)
+    _, share, splits_first = merits[best]
+    if splits_first:
+        return best
+    if has_known_name([head.partition("\n")[0]], wanted):  # one column, such as 1,5 or a sentence
+        return "\t" if best != "\t" else ";"
+    return best if share > 0.5 else ","
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -44,11 +44,11 @@ def find_layout(head: list[list[str]], source: str, wanted: Wanted) -> Layout:
     # The header is the first row as full as most. Failing that it is the one above, with a blank
     # name; and where most rows have one cell, as titles do, it may be the first fuller one.
     fuller = [
-        row for row in rows[:5] if usual == 1 < filled[row] and _names_known(head[row], wanted)
+        row for row in rows[:5] if usual == 1 < filled[row] and has_known_name(head[row], wanted)
     ]
     nearly = [row for row in above[-1:] if filled[row] >= max(2, usual / 2)]
-    known = [row for row in nearly if not _names_known(head[first], wanted)]
-    known = [row for row in known if _names_known(head[row], wanted) or not head[row][0]]
+    known = [row for row in nearly if not has_known_name(head[first], wanted)]
+    known = [row for row in known if has_known_name(head[row], wanted) or not head[row][0]]
     for row in (*fuller[:1], *known, first, *nearly):
         if _is_header(head[row], head[row + 1 :], wanted):
             return Layout(row + 1, head[row], True, _skipped(head[:row], source))
@@ -86,7 +86,7 @@ def is_blank(cells: pl.Series) -> pl.Series:
     return cells.is_null()
 
 
-def _names_known(cells: list[str], wanted: Wanted) -> bool:
+def has_known_name(cells: list[str], wanted: Wanted) -> bool:
     return any(fold(cell) in wanted.names for cell in cells if not _FIGURE.fullmatch(cell))
 
 

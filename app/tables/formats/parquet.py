@@ -18,12 +18,25 @@ def read_parquet(file: IO[bytes], size: int, name: str, limits: Limits) -> Raw:
         frame = pl.read_parquet(file)
         while nested := [key for key, dtype in frame.schema.items() if dtype == pl.Struct]:
             frame = frame.unnest(nested, separator=".")
-        columns = [_plain(cells, name) for cells in frame]
-        # A dictionary stores a long text once, however many rows have it.
-        texts = [cells for cells in columns if cells.dtype == pl.String]
-        text_bytes = sum(int(cells.str.len_bytes().cast(pl.Int64).sum()) for cells in texts)
+        text_bytes = sum(map(_text_bytes, frame))
         limits.check_expansion(size + frame.height, text_bytes, name)
+        columns = [_plain(cells, name) for cells in frame]
     return Raw(name, frame.columns, frame.height, columns)
+
+
+def _text_bytes(cells: pl.Series) -> int:
+    """A dictionary stores a long text once, however many rows have it."""
+    dtype: Any = cells.dtype
+    while isinstance(dtype, pl.List | pl.Array):
+        dtype = dtype.inner
+    if dtype not in (pl.String, pl.Binary, pl.Categorical, pl.Enum):
+        return 0
+    while cells.dtype.is_nested():
+        cells = cells.explode()
+    if dtype in (pl.String, pl.Binary):
+        return int(cells.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
+    values, counts = cells.rename("value").value_counts()
+    return int((values.cast(pl.String).str.len_bytes().cast(pl.Int64) * counts).sum())
 
 
 def _plain(cells: pl.Series, source: str) -> pl.Series:
