@@ -19,6 +19,11 @@ def compiled(signature: str, **options: Any) -> Callable[[F], F]:
     return defer
 
 
+def read_only(kind: str, dimensions: int) -> str:
+    """In a signature, an array that is not written to, as a stored model's cannot be."""
+    return f"Array({kind}, {dimensions}, 'C', readonly=True)"
+
+
 def load_compiled() -> None:
     """Compile every loop, or read it from the cache, so that no fit waits for one."""
     for loop in _LOOPS:

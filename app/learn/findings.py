@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.learn.layout import lay_out
 from app.learn.problem import Array
 from app.learn.stored import stored
+from app.learn.suggestions import pick_rows
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Findings:
     rows: Array  # (p,) positions in the data
     places: Array  # (p, k) where each lies, in a few dimensions
     is_labeled: Array  # (p,)
+    unreached: Array  # (p,) in a group far from every label
     values: Array  # (p,) the label, or else the prediction
     probabilities: Array | None  # (p, C)
     # The labeled rows that could be held out.
@@ -48,17 +51,16 @@ class Findings:
     doubt: Array  # (m,) above ½ where another answer is likelier than the label
 
     def suggestions(self, count: int) -> list[Suggestion]:
-        pool = np.flatnonzero(~self.is_labeled)
-        P = self.probabilities
-        order = pool if P is None else pool[np.argsort(P[pool].max(axis=1))]
+        picks = pick_rows(self.places, self.is_labeled, self.probabilities, self.unreached, count)
+        confidence = None if self.probabilities is None else self.probabilities.max(axis=1)
         return [
             Suggestion(
                 int(self.rows[i]),
                 self.values[i].item(),
-                None if P is None else float(P[i].max()),
-                "The model is unsure of it.",
+                None if confidence is None else float(confidence[i]),
+                reason,
             )
-            for i in order[:count]
+            for i, reason in picks
         ]
 
     def suspects(self, count: int) -> list[Suspect]:
@@ -74,8 +76,7 @@ class Findings:
         ]
 
     def points(self) -> list[Point]:
-        plane = np.pad(self.places, ((0, 0), (0, 1)))[:, :2]
-        columns = (self.rows, *plane.T, self.is_labeled, self.values)
+        columns = (self.rows, *lay_out(self.places).T, self.is_labeled, self.values)
         return [Point(*row) for row in zip(*(c.tolist() for c in columns), strict=True)]
 
     def residuals(self) -> tuple[Array, Array]:

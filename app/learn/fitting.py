@@ -94,7 +94,9 @@ def fit(problem: Problem, algorithm: str, params: Mapping[str, Any]) -> Fit:
     familiarity = fit_familiarity(problem, scaling, rows, scaled)
     model = Model(scorer, link.after(factor, choice.offsets), familiarity)
     answers = model.predict(problem.X[rows])
-    findings = make_findings(problem, rows, scaled, answers, folds.rows, held_out)
+    trust = familiarity.judge(problem.X[rows])[1]
+    seen = members[0].view(problem.X[rows]) if members[0].view else scaled
+    findings = make_findings(problem, rows, seen, answers, trust, folds.rows, held_out)
     metrics = report.estimate(problem, folds.rows, held_out, labels_only)
     warnings = report.warnings(problem, folds.rows, answers.predictions)
     if len(problem.unlabeled) and not any(member.uses_unlabeled for member in members):

@@ -1,9 +1,9 @@
 """Each row's nearest other rows: exact when there are few, by inverted lists when many."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from app.learn.compiled import compiled
 from app.learn.matrices import blocks, dense, sample_rows, squared_norms
 from app.learn.problem import Array, Matrix
 
@@ -89,9 +89,8 @@ def _rows_by_cell(cells: Array, n_cells: int) -> list[Array]:
     return np.split(rows, np.cumsum(np.bincount(flat, minlength=n_cells))[:-1])
 
 
-@njit(
+@compiled(
     "void(f4[:, ::1], f4[::1], i8[::1], i8[::1], b1, i4[:, ::1], f4[:, ::1])",
-    cache=True,
     nogil=True,
 )
 def _keep_nearest(

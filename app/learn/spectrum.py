@@ -1,9 +1,9 @@
 """The smoothest functions on a graph: its normalised Laplacian's lowest eigenvectors."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from app.learn.compiled import compiled
 from app.learn.graph import laplacian
 from app.learn.matrices import unit_rows
 from app.learn.problem import Array, Matrix
@@ -60,9 +60,7 @@ def _filtered(L: Matrix, vectors: Array, cutoff: float) -> Array:
     return current
 
 
-@njit(
-    "void(i4[::1], i4[::1], f4[::1], f4[:, ::1], f4[:, ::1])", cache=True, nogil=True, fastmath=True
-)
+@compiled("void(i4[::1], i4[::1], f4[::1], f4[:, ::1], f4[:, ::1])", nogil=True, fastmath=True)
 def _multiply_subtract(starts: Array, columns: Array, entries: Array, V: Array, W: Array) -> None:
     """W ← AV − W for a CSR matrix A, in one pass."""
     total = np.empty(V.shape[1], np.float32)

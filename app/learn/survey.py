@@ -21,6 +21,7 @@ def make_findings(
     rows: Array,
     scaled: Matrix,
     answers: Prediction,
+    trust: Array,
     checked: Array,
     held_out: Prediction,
 ) -> Findings:
@@ -36,11 +37,12 @@ def make_findings(
     else:
         best = held_out.probabilities.max(axis=1)
         doubt = best / (best + held_out.probabilities[np.arange(len(y)), y])
-    places = principal_components(scaled, 32, problem.rng("places")).apply(scaled)
+    places = principal_components(scaled, 64, problem.rng("places")).apply(scaled)
     return Findings(
         rows,
         places,
         is_labeled,
+        trust < 1,
         values,
         answers.probabilities,
         problem.labeled[checked],

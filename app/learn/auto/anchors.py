@@ -1,8 +1,8 @@
 """Extending values on a graph's rows to new rows, by averaging over their nearest ones."""
 
 import numpy as np
-from numba import njit, types
 
+from app.learn.compiled import compiled, read_only
 from app.learn.neighbors import cluster_centres, nearest_among
 from app.learn.problem import Array
 from app.learn.stored import stored
@@ -45,11 +45,10 @@ def make_anchors(points: Array, steepness: float, rng: np.random.Generator) -> A
     return Anchors(points[np.argsort(cells, kind="stable")], centres, starts, steepness)
 
 
-_TABLE = types.Array(types.float32, 2, "C", readonly=True)
-_STARTS = types.Array(types.int64, 1, "C", readonly=True)
+_TABLE = read_only("f4", 2)
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@compiled(f"f4({_TABLE}, i8, {_TABLE}, i8)", fastmath=True, forceinline=True)
 def _squared_distance(A: Array, i: int, B: Array, j: int) -> np.float32:
     total = np.float32(0)
     for column in range(A.shape[1]):
@@ -57,9 +56,8 @@ def _squared_distance(A: Array, i: int, B: Array, j: int) -> np.float32:
     return total
 
 
-@njit(
-    types.void(_TABLE, _TABLE, _TABLE, _STARTS, types.float64, _TABLE, types.float32[:, ::1]),
-    cache=True,
+@compiled(
+    f"void({_TABLE}, {_TABLE}, {_TABLE}, {read_only('i8', 1)}, f8, {_TABLE}, f4[:, ::1])",
     nogil=True,
     fastmath=True,
 )

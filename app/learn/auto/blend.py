@@ -5,7 +5,6 @@ from typing import Protocol
 
 import numpy as np
 
-from app.learn.matrices import in_blocks
 from app.learn.problem import Array, Matrix
 from app.learn.stored import stored
 
@@ -33,9 +32,8 @@ class View:
             seen[self] = self.step.apply(self.parent.of(X, seen) if self.parent else X)
         return seen[self]
 
-    def apply(self, X: Matrix) -> Array:
-        """For a view with dense results, on any number of rows."""
-        return in_blocks(lambda block: self.of(block, {}), X, 1024)
+    def rows(self, X: Matrix) -> Matrix:
+        return self.of(X, {})
 
 
 @stored

@@ -1,14 +1,14 @@
 """Randomised trees: for tables in which a few columns, or their thresholds, decide."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numba import njit, types
-from sklearn.tree import DecisionTreeRegressor
 
-from app.learn.auto.blend import single
+from app.learn.auto.blend import Blend, single
 from app.learn.auto.lenses import Lens
 from app.learn.candidates import Candidate
+from app.learn.compiled import compiled, read_only
 from app.learn.folds import Folds
 from app.learn.problem import Array
 from app.learn.stored import stored
@@ -34,6 +34,8 @@ class Forest:
 
 def forest(lens: Lens, folds: Folds) -> Iterator[Candidate]:
     """Each tree leaves out one fold, so the forest validates itself at no extra cost."""
+    from sklearn.tree import DecisionTreeRegressor  # slow to import, and only fits need it
+
     problem, X = lens.problem, lens.labeled
     mean, unit = problem.targets.mean(axis=0), problem.targets.std() or 1.0
     Y = (problem.targets - mean) / unit
@@ -58,7 +60,7 @@ def forest(lens: Lens, folds: Folds) -> Iterator[Candidate]:
         lookup, values = _joined(trees[-number - 1 :], unit)
         held_out[group] = lookup.average(X[group], values) + mean
 
-    def build():  # type: ignore[no-untyped-def]
+    def build() -> Blend:
         lookup, values = _joined(trees, unit)
         return single(lens.path, values, mean, lookup)
 
@@ -66,7 +68,7 @@ def forest(lens: Lens, folds: Folds) -> Iterator[Candidate]:
         yield Candidate({"model": f"forest on {lens.name}"}, held_out, build, uses_unlabeled=False)
 
 
-def _joined(trees: list, unit: float) -> tuple[Forest, Array]:
+def _joined(trees: list[Any], unit: float) -> tuple[Forest, Array]:
     """scikit-learn's trees as plain arrays, and the value in each leaf."""
     counts = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *counts[:-1]])
@@ -80,20 +82,11 @@ def _joined(trees: list, unit: float) -> tuple[Forest, Array]:
     return Forest(roots, nodes, thresholds), values.astype(np.float32)
 
 
-def _given(kind: types.Type, dimensions: int) -> types.Array:
-    return types.Array(kind, dimensions, "C", readonly=True)
+_INPUTS = ("f4", 2), ("i8", 1), ("i4", 2), ("f8", 1), ("f4", 2)
 
 
-@njit(
-    types.void(
-        _given(types.float32, 2),
-        _given(types.int64, 1),
-        _given(types.int32, 2),
-        _given(types.float64, 1),
-        _given(types.float32, 2),
-        types.float32[:, ::1],
-    ),
-    cache=True,
+@compiled(
+    f"void({', '.join(read_only(*kind) for kind in _INPUTS)}, f4[:, ::1])",
     nogil=True,
     boundscheck=True,  # a stored model may come from anywhere
 )

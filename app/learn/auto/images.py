@@ -1,8 +1,8 @@
 """Image features: histograms of gradient directions, and recognising rows that are images."""
 
 import numpy as np
-from numba import njit
 
+from app.learn.compiled import compiled, read_only
 from app.learn.matrices import dense, in_blocks, unit_rows
 from app.learn.problem import Array, Matrix
 from app.learn.stored import stored
@@ -29,7 +29,7 @@ class Gradients:
         pixels = np.array(dense(X), np.float32, order="C")
         images = pixels.reshape(len(pixels), height, width, self.channels)
         planes = np.zeros((len(pixels), n_down, _DIRECTIONS * width), np.float32)
-        _pool_gradients(images, 1 / self.unit, self.down.copy(), planes)
+        _pool_gradients(images, 1 / self.unit, self.down, planes)
         cells = (planes.reshape(-1, width) @ self.across).reshape(-1, n_down, _DIRECTIONS, n_across)
         return np.asarray(cells.swapaxes(1, 2).reshape(-1, _DIRECTIONS * n_down * n_across))
 
@@ -97,17 +97,16 @@ def recognise_shape(sample: Array) -> tuple[int, ...] | None:
             if remainder or not 6 <= height <= 4 * width:
                 continue
             below, halfway = likeness(line), likeness(width // 2 * channels)
-            peak = below > max(likeness(line - channels), likeness(line + channels))
             # With interleaved colours, one pixel along is likelier than a part of the way there.
-            interleaved = likeness(3) > likeness(2)
+            interleaved = likeness(3) > max(likeness(2), 0.3)
             evidence = min(below, likeness(channels)) - max(halfway, 0)
-            if peak and interleaved == (channels == 3) and evidence > best_evidence:
+            if interleaved == (channels == 3) and evidence > best_evidence:
                 best, best_evidence = (height, width, channels)[: 2 + (channels > 1)], evidence
     return best
 
 
-@njit(
-    "void(f4[:, :, :, ::1], f4, f4[:, ::1], f4[:, :, ::1])", cache=True, nogil=True, fastmath=True
+@compiled(
+    f"void(f4[:, :, :, ::1], f4, {read_only('f4', 2)}, f4[:, :, ::1])", nogil=True, fastmath=True
 )
 def _pool_gradients(images: Array, factor: float, down: Array, planes: Array) -> None:
     """Split each gradient exactly between the straight and the diagonal direction beside it,

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from app.learn.auto.blend import Step, View
+from app.learn.compiled import compiled, read_only
 from app.learn.matrices import squared_norms, unit_rows
 from app.learn.problem import Array, Matrix, Problem
 from app.learn.projection import Projection, principal_components
@@ -111,7 +111,9 @@ def fit_ranks(scaled: Lens) -> Ranks:
     return Ranks(np.ascontiguousarray(knots), np.ascontiguousarray(ranks, np.float32))
 
 
-@njit("void(f4[:, ::1], f4[:, ::1], f4[:, ::1])", cache=True, nogil=True, boundscheck=True)
+@compiled(
+    f"void(f4[:, ::1], {read_only('f4', 2)}, {read_only('f4', 2)})", nogil=True, boundscheck=True
+)
 def _interpolate(X: Array, knots: Array, ranks: Array) -> None:
     last = knots.shape[1] - 1
     for i in range(X.shape[0]):

@@ -49,6 +49,7 @@ Family: TypeAlias = Callable[[], Iterable[Candidate]]
 class Trial:
     """Models that share their costly part, and the same with more rows or landmarks, if any."""
 
+    lens: Lens
     first: Family
     larger: Family | None = None
     blind_weight: float = 0  # its part in the blend when no label can be held out
@@ -73,7 +74,7 @@ class _Plan:
         )
         yield from self.labels_only(scaled, (1, 0.25), (0.1, 1, 10) if is_table else (0.01, 0.1, 1))
         if is_table:
-            yield Trial(partial(forests.forest, scaled, self.folds))
+            yield Trial(scaled, partial(forests.forest, scaled, self.folds))
             if measured_columns(self.problem).any():
                 ranked = scaled.then("ranked columns", fit_ranks(scaled))
                 yield from self.labels_only(ranked, (1, 0.25, 4), (1, 10))
@@ -122,22 +123,22 @@ class _Plan:
         for rate in rates:
             kernel = partial(ridges.gaussian, lens, self.folds, rate)
             larger = partial(kernel, most) if most > first else None
-            yield Trial(partial(kernel, first), larger, blind_weight=0.5 * (rate == rates[0]))
+            yield Trial(lens, partial(kernel, first), larger, blind_weight=0.5 * (rate == rates[0]))
         if linear_ridges and min(lens.labeled.shape) <= 4000:
-            yield Trial(partial(ridges.linear, lens, self.folds, linear_ridges))
+            yield Trial(lens, partial(ridges.linear, lens, self.folds, linear_ridges))
 
     def graph(self, lens: Lens, steepness: float) -> Trial:
         family = partial(ridges.graph, lens, self.folds, steepness)
         n_rows = self.problem.n_rows
         rows = sample_rows(n_rows, graph_rows(n_rows), self.problem.rng("graph"))
         larger = partial(family, rows) if n_rows > 1.25 * _SAMPLE_ROWS else None
-        return Trial(partial(family, None), larger, blind_weight=1)
+        return Trial(lens, partial(family, None), larger, blind_weight=1)
 
     def self_trained(
         self, lens: Lens, family: Callable[[Lens, Folds, Array], Iterable[Candidate]]
     ) -> Iterator[Trial]:
         if self.problem.classes and self.unlabeled is not None:
-            yield Trial(partial(family, lens, self.folds, self.unlabeled))
+            yield Trial(lens, partial(family, lens, self.folds, self.unlabeled))
 
 
 def graph_rows(n_rows: int) -> int:
@@ -175,7 +176,10 @@ def candidates(problem: Problem, params: AutoParams, folds: Folds) -> list[Candi
 
 def _run(trial: Trial, family: Family) -> list[Candidate]:
     found = list(family())
-    return [replace(c, blind_weight=trial.blind_weight * (c is found[0])) for c in found]
+    return [
+        replace(c, view=trial.lens.path.rows, blind_weight=trial.blind_weight * (c is found[0]))
+        for c in found
+    ]
 
 
 def _side_by_side(problem: Problem, stage: str, end: float, jobs: list[Callable[[], T]]) -> list[T]:

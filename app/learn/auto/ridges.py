@@ -11,34 +11,12 @@ from app.learn.auto.blend import Blend, View, single
 from app.learn.auto.lenses import Lens
 from app.learn.candidates import Candidate
 from app.learn.folds import Folds
-from app.learn.framework.functions import Gaussians
+from app.learn.functions import gaussians
 from app.learn.graph import neighbor_graph
-from app.learn.matrices import dense, sample_rows, squared_norms
-from app.learn.problem import Array, Matrix, Problem
+from app.learn.matrices import dense, in_blocks, sample_rows
+from app.learn.problem import Array, Problem
 from app.learn.ridge import RidgePath
 from app.learn.spectrum import graph_features
-from app.learn.stored import stored
-
-
-@stored
-class Bumps:
-    g: Gaussians
-
-    def apply(self, X: Matrix) -> Array:
-        return self.g.values(X)
-
-
-def gaussians(centres: Matrix, rate: float) -> Bumps:
-    return Bumps(
-        Gaussians(
-            (centres * 2).T.tocsr()
-            if hasattr(centres, "nnz")
-            else np.ascontiguousarray(centres.T * 2),
-            squared_norms(centres),
-            np.full(centres.shape[0], rate, "f4"),
-            0.0,
-        )
-    )
 
 
 def linear(lens: Lens, folds: Folds, ridges: Sequence[float]) -> Iterator[Candidate]:
@@ -85,7 +63,7 @@ def graph(lens: Lens, folds: Folds, steepness: float, rows: Array | None) -> Ite
     n_features = min(96 + 4 * len(problem.classes), 256) // 32 * 32
 
     def embed() -> tuple[Anchors, Array]:
-        points = lens.sample if rows is None else lens.path.apply(problem.X[rows])
+        points = lens.sample if rows is None else in_blocks(lens.path.rows, problem.X[rows], 1024)
         rng = problem.rng(name)
         anchors = make_anchors(_distinct(points, rng), steepness, rng)
         weights = neighbor_graph(anchors.points, 10, "heat", rng, steepness)

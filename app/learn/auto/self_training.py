@@ -6,9 +6,9 @@ import numpy as np
 
 from app.learn.auto.blend import Blend, single
 from app.learn.auto.lenses import Lens
-from app.learn.auto.ridges import gaussians
 from app.learn.candidates import Candidate
 from app.learn.folds import Folds
+from app.learn.functions import gaussians
 from app.learn.matrices import sample_rows
 from app.learn.problem import Array, Problem
 
