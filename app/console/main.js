@@ -27,9 +27,16 @@ async function show() {
     if (!VIEWS.has(section)) throw new Error("The console has no such page.");
     page = await VIEWS.get(section)(signal, ...rest);
   } catch (error) {
-    page = h("div.stack.narrow", h("h1", "This page cannot be shown"), failure(error),
-      h("div.row", h("button.button", { onclick: show }, "Try again"),
-        h("a.button", { href: "#/models" }, "All models")));
+    page = h(
+      "div.stack.narrow",
+      h("h1", "This page cannot be shown"),
+      failure(error),
+      h(
+        "div.row",
+        h("button.button", { onclick: show }, "Try again"),
+        h("a.button", { href: "#/models" }, "All models"),
+      ),
+    );
   }
   if (signal.aborted) return;
   main.replaceChildren(page);

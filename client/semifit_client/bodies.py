@@ -12,7 +12,7 @@ import math
 import os
 import sys
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -43,8 +43,6 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, Mapping):
         return {plain(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | range):
-        return [plain(item) for item in value]
     if _is(value, "pandas.api.typing", "NAType", "NaTType"):
         return None
     if isinstance(value, datetime.date | datetime.time):
@@ -56,8 +54,8 @@ def plain(value: Any) -> Any:
     if _is(value, "numpy", "ndarray", "generic"):
         # Nanosecond dates would otherwise come out as integers.
         return plain((value.astype("M8[us]") if value.dtype.kind == "M" else value).tolist())
-    if _is(value, "pandas", "Series", "Index", "Categorical") or _is(value, "polars", "Series"):
-        return plain(list(value))
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return [plain(item) for item in value]
     raise TypeError(f"Cannot send a value of type {type(value).__name__}; convert it first.")
 
 
@@ -78,8 +76,9 @@ def _write(value: Data, file: IO[bytes]) -> str:
         # Parquet would need pyarrow, and CSV would turn integer labels into text.
         if not value.columns.is_unique:
             raise ValueError("The frame has two columns with the same name; rename one.")
+        names = [str(name) for name in value.columns]
         for row in value.itertuples(index=False, name=None):
-            record = plain(dict(zip(map(str, value.columns), row, strict=True)))
+            record = dict(zip(names, map(plain, row), strict=True))
             file.write(json.dumps(record, allow_nan=False).encode() + b"\n")
         return "jsonl"
     if _is(value, "scipy.sparse", "sparray", "spmatrix"):

@@ -106,6 +106,8 @@ class Client:
                     Job,
                     _path("jobs", job),
                     headers={"Prefer": f"wait={hold}"},
+                    # The service is silent on purpose while it holds the answer.
+                    timeout=hold + 30,
                     retry_for=min(left, RESTART_PATIENCE),
                 )
                 if job.ended:

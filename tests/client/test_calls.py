@@ -155,16 +155,16 @@ def test_a_name_cannot_reach_another_route(client):
 
 def test_keys(idle_service, monkeypatch):
     with pytest.raises(Unauthorized):
-        Client(idle_service.url, "wrong").algorithms()
+        Client(idle_service.url, "wrong").submit(np.zeros((100_000, 40)))
     monkeypatch.setenv("SEMIFIT_API_KEY", "sesame")
     assert "laprls" in [algorithm.name for algorithm in Client(idle_service.url).algorithms()]
 
 
 def test_a_wait_can_time_out_and_be_cancelled(idle_service, rows, capsys):
     client = Client(idle_service.url, "sesame")
-    with pytest.raises(WaitTimeout) as caught:
-        client.fit(rows, timeout=1.5, progress=True)
-    job = caught.value.job
+    job = client.submit(rows)
+    with pytest.raises(WaitTimeout, match=job.id):
+        Client(idle_service.url, "sesame", timeout=0.5).wait(job, timeout=1.5, progress=True)
     assert "0% queued" in capsys.readouterr().err
     assert job.id in [queued.id for queued in client.jobs("queued")]
     assert client.cancel(job).status == client.job(job.id).status == "cancelled"

@@ -128,11 +128,10 @@ def test_the_example_is_labeled_as_pictures_and_fits_a_phone(page, service):
 def test_correcting_the_reading_and_labeling_numbers(page, service, errors):
     rows = [[f"r{i}", i % 3, i / 10, i * 1.5 if i % 3 == 0 else ""] for i in range(90)]
     upload(page, service, csv_file("prices.csv", ["key", "zone", "size", "price"], rows))
-    expect(page.get_by_role("alert")).to_contain_text("price")
+    expect(page.get_by_role("alert")).to_contain_text("Which column holds the labels?")
     expect(button(page, "Fit")).to_be_disabled()
     assert "422" in errors.pop()
-    page.get_by_label("Label column").fill("price")
-    page.keyboard.press("Enter")
+    button(page, "price").click()
     page.get_by_label("Read key as").select_option("Row id")
     page.get_by_label("Read zone as").select_option("Category")
     button(page, "Fit").click()

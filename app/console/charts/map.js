@@ -12,9 +12,13 @@ const MOST_LEGEND_ENTRIES = 20;
 
 export function mapCard(model, signal) {
   const answer = get(path`models/${model.id}/map`, { signal });
-  return card("Map of the rows",
+  return card(
+    "Map of the rows",
     "Similar rows lie close. Large dots are labeled; small ones show the prediction.",
-    later(answer.then(({ items }) => (items.length ? map(model, items) : empty("No rows are stored.")))));
+    later(
+      answer.then(({ items }) => (items.length ? map(model, items) : empty("No rows are stored."))),
+    ),
+  );
 }
 
 function map(model, points) {
@@ -26,14 +30,28 @@ function map(model, points) {
   const { colorOf, legend } = model.classes ? byClass(model.classes) : byValue(points);
   const labeled = points.filter((point) => point.labeled).length;
   const labeledRadius = labeled > 300 ? 3.5 : 5.5;
-  const dots = points.toSorted((a, b) => a.labeled - b.labeled).map((point) =>
-    svg(point.labeled ? "circle.labeled" : "circle.unlabeled", {
-      cx: x(point.x), cy: y(point.y), r: point.labeled ? labeledRadius : 2.6,
-      style: { fill: colorOf(point.label) },
-    }, svg("title",
-      `Row ${point.id}: ${point.labeled ? "labeled" : "predicted"} ${outcome(model, point.label)}`)));
+  const dots = points
+    .toSorted((a, b) => a.labeled - b.labeled)
+    .map((point) =>
+      svg(
+        point.labeled ? "circle.labeled" : "circle.unlabeled",
+        {
+          cx: x(point.x),
+          cy: y(point.y),
+          r: point.labeled ? labeledRadius : 2.6,
+          style: { fill: colorOf(point.label) },
+        },
+        svg(
+          "title",
+          `Row ${point.id}: ${point.labeled ? "labeled" : "predicted"} ${outcome(model, point.label)}`,
+        ),
+      ),
+    );
   const label = `Map of ${labeled} labeled and ${points.length - labeled} unlabeled rows`;
-  return [svg("svg.map", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label }, dots), legend];
+  return [
+    svg("svg.map", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label }, dots),
+    legend,
+  ];
 }
 
 function byClass(classes) {
@@ -41,8 +59,11 @@ function byClass(classes) {
   const hidden = classes.length - MOST_LEGEND_ENTRIES;
   return {
     colorOf: (label) => classColor(index.get(String(label))),
-    legend: h("div.legend", classes.slice(0, MOST_LEGEND_ENTRIES).map((label) => classTag(classes, label)),
-      hidden > 0 && h("span.muted", `and ${hidden} more`)),
+    legend: h(
+      "div.legend",
+      classes.slice(0, MOST_LEGEND_ENTRIES).map((label) => classTag(classes, label)),
+      hidden > 0 && h("span.muted", `and ${hidden} more`),
+    ),
   };
 }
 

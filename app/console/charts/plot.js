@@ -21,17 +21,26 @@ export function ticks(values) {
 export function plot(label, height, across, up, draw) {
   const width = 440;
   const longest = Math.max(...up.ticks.map((tick) => up.show(tick).length));
-  const [left, right, top, bottom] = [9 * longest + (up.title ? 30 : 14), width - 20, 18, height - 42];
+  const [left, right, top, bottom] = [
+    9 * longest + (up.title ? 30 : 14),
+    width - 20,
+    18,
+    height - 42,
+  ];
   const spanOf = (axis) => axis.span ?? [axis.ticks[0], axis.ticks.at(-1)];
   const x = scale(spanOf(across), [left, right]);
   const y = scale(spanOf(up), [bottom, top]);
-  return svg("svg.plot", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
+  return svg(
+    "svg.plot",
+    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
     up.ticks.map((tick) => [
       svg("line.grid", { x1: left, x2: right, y1: y(tick), y2: y(tick) }),
       svg("text.end", { x: left - 8, y: y(tick) + 4 }, up.show(tick)),
     ]),
     across.ticks.map((tick) => svg("text", { x: x(tick), y: bottom + 19 }, across.show(tick))),
     svg("text", { x: (left + right) / 2, y: height - 4 }, across.title),
-    up.title && svg("text", { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)` }, up.title),
-    draw(x, y));
+    up.title &&
+      svg("text", { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)` }, up.title),
+    draw(x, y),
+  );
 }

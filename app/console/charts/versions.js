@@ -21,7 +21,9 @@ function versionsChart(model, summaries) {
     .filter(({ metrics }) => metrics[key] != null)
     .sort((a, b) => a.version - b.version)
     .map(({ id, version, data, metrics }, index) => ({
-      id, version, index,
+      id,
+      version,
+      index,
       labels: data.labeled,
       value: metrics[key],
       interval: metrics[`${key}_interval`] ?? [],
@@ -29,30 +31,43 @@ function versionsChart(model, summaries) {
     }));
   if (points.length === 0) return empty("No version has enough labels for an estimate yet.");
   const compared = points.filter(({ labelsOnly }) => labelsOnly != null);
+  const roomy = points.length <= 5;
   const across = {
-    title: "Version (labels)",
+    title: roomy ? "Version (labels)" : "Version",
     ticks: points.map(({ index }) => index),
     span: [-0.5, points.length - 0.5],
-    show: (at) => `v${points[at].version}${points.length <= 5 ? ` (${points[at].labels})` : ""}`,
+    show: (at) => `v${points[at].version}${roomy ? ` (${points[at].labels})` : ""}`,
   };
-  if (points.length > 5) across.title = "Version";
+  const values = points.flatMap((at) => [at.value, ...at.interval, at.labelsOnly ?? at.value]);
   const up = {
-    ticks: ticks(points.flatMap((at) => [at.value, ...at.interval, at.labelsOnly ?? at.value])),
+    // An error has no interval to give it a scale, so it is drawn from zero.
+    ticks: ticks(key === "accuracy" ? values : [0, ...values]),
     show: (tick) => (key === "accuracy" ? `${number(100 * tick)}%` : number(tick)),
   };
   const describe = (at) => `v${at.version}: ${show(at.value)} with ${counted(at.labels, "label")}`;
   const chart = plot(`${title}. ${points.map(describe).join("; ")}`, 230, across, up, (x, y) => {
     const line = (some, name) => some.map((at) => `${x(at.index)},${y(at[name])}`).join(" ");
     return [
-      points.map(({ index, interval: [low, high] }) => low != null &&
-        svg("line.interval", { x1: x(index), x2: x(index), y1: y(low), y2: y(high) })),
+      points.map(
+        ({ index, interval: [low, high] }) =>
+          low != null &&
+          svg("line.interval", { x1: x(index), x2: x(index), y1: y(low), y2: y(high) }),
+      ),
       svg("polyline.baseline", { points: line(compared, "labelsOnly") }),
       compared.map((at) => svg("circle.baseline", { cx: x(at.index), cy: y(at.labelsOnly), r: 3 })),
       svg("polyline.series", { points: line(points, "value") }),
-      points.map((at) => svg(at.id === model.id ? "circle.series.current" : "circle.series",
-        { cx: x(at.index), cy: y(at.value), r: 4.5 }, svg("title", describe(at)))),
+      points.map((at) =>
+        svg(
+          at.id === model.id ? "circle.series.current" : "circle.series",
+          { cx: x(at.index), cy: y(at.value), r: 4.5 },
+          svg("title", describe(at)),
+        ),
+      ),
     ];
   });
   const entry = (color, name) => h("span.tag", { style: { "--color": color } }, name);
-  return [chart, h("div.legend", entry("var(--accent)", "With unlabeled rows"), entry("var(--faint)", "Labels only"))];
+  return [
+    chart,
+    h("div.legend", entry("var(--accent)", "This model"), entry("var(--faint)", "Labels only")),
+  ];
 }

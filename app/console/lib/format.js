@@ -27,7 +27,7 @@ export function text(value) {
 }
 
 export function modelName(model) {
-  return model.name ?? model.id;
+  return model.name ?? `${model.id.slice(0, 14)}…`;
 }
 
 /** A class, or a regression model's value. */

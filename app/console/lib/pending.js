@@ -11,9 +11,11 @@ export class PendingLabels extends EventTarget {
     this.#labels = new Map(JSON.parse(sessionStorage.getItem(storageKey(model.id))));
   }
 
-  /** Forgets a model's labels, once a fit has taken them in. */
-  static discard(modelId) {
-    sessionStorage.removeItem(storageKey(modelId));
+  /** Forgets a model's labels, if they are exactly those that the job took in. */
+  static settle(modelId, jobId) {
+    const [entered, sent] = [modelId, jobId].map((id) => sessionStorage.getItem(storageKey(id)));
+    if (entered === sent) sessionStorage.removeItem(storageKey(modelId));
+    sessionStorage.removeItem(storageKey(jobId));
   }
 
   get size() {
@@ -39,13 +41,15 @@ export class PendingLabels extends EventTarget {
   }
 
   /** Queues the next version and returns its job. */
-  refit() {
+  async refit() {
     const { id, name } = this.#model;
-    const labels = Object.fromEntries(this.#labels);
-    return post("fit", { base: id, name: name ?? undefined, new_labels: labels });
+    const sent = [...this.#labels];
+    const job = await post("fit", { base: id, name, new_labels: Object.fromEntries(sent) });
+    sessionStorage.setItem(storageKey(job.id), JSON.stringify(sent));
+    return job;
   }
 }
 
-function storageKey(modelId) {
-  return `semifit.labels.${modelId}`;
+function storageKey(id) {
+  return `semifit.labels.${id}`;
 }

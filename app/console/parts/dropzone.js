@@ -10,17 +10,29 @@ export function dropzone(title, hint, onchange) {
     onchange: () => input.files[0] && choose(input.files[0]),
   });
   const caption = h("span.muted", hint);
-  const clear = h("button.clear", {
-    type: "button", hidden: true, "aria-label": `Remove: ${title}`, onclick: () => choose(),
-  }, "×");
-  const element = h("div.dropzone", {
-    ondragover: () => element.classList.add("over"),
-    ondragleave: () => element.classList.remove("over"),
-    ondrop(event) {
-      element.classList.remove("over");
-      if (event.dataTransfer.files[0]) choose(event.dataTransfer.files[0]);
+  const clear = h(
+    "button.clear",
+    {
+      type: "button",
+      hidden: true,
+      "aria-label": `Remove: ${title}`,
+      onclick: () => choose(),
     },
-  }, h("label", input, h("strong", title), caption), clear);
+    "×",
+  );
+  const element = h(
+    "div.dropzone",
+    {
+      ondragover: () => element.classList.add("over"),
+      ondragleave: () => element.classList.remove("over"),
+      ondrop(event) {
+        element.classList.remove("over");
+        if (event.dataTransfer.files[0]) choose(event.dataTransfer.files[0]);
+      },
+    },
+    h("label", input, h("strong", title), caption),
+    clear,
+  );
 
   function show(file) {
     fill(caption, file ? [h("bdi.file", file.name), ` · ${size(file.size)}`] : hint);

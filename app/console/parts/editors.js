@@ -23,10 +23,15 @@ function fields(model, onedit) {
     return type === "vector" ? JSON.parse(input.value) : input.value;
   };
   return {
-    element: h("div.fields", { onchange: onedit },
-      model.columns.map(({ name }, index) => field(name, inputs[index]))),
-    read: () => Object.fromEntries(
-      model.columns.map(({ name, type }, index) => [name, valueOf(inputs[index], type)])),
+    element: h(
+      "div.fields",
+      { onchange: onedit },
+      model.columns.map(({ name }, index) => field(name, inputs[index])),
+    ),
+    read: () =>
+      Object.fromEntries(
+        model.columns.map(({ name, type }, index) => [name, valueOf(inputs[index], type)]),
+      ),
     write(values) {
       model.columns.forEach(({ name }, index) => {
         inputs[index].value = text(values[name] ?? "");
@@ -38,8 +43,11 @@ function fields(model, onedit) {
 function jsonText(model, onedit) {
   const input = h("textarea.code", { rows: 10, spellcheck: "false", onchange: onedit });
   return {
-    element: field("One row as JSON", input,
-      `An object, or a list of values in the order of the model's ${model.columns.length} columns.`),
+    element: field(
+      "One row as JSON",
+      input,
+      `An object, or a list of values in the order of the model's ${model.columns.length} columns.`,
+    ),
     read: () => JSON.parse(input.value),
     write: (values) => (input.value = JSON.stringify(values)),
   };
@@ -65,7 +73,9 @@ function drawingPad(model, onedit) {
   });
   const repaint = () => paint(canvas, model.image_shape, pixels, range);
   const position = (event) => [
-    (event.offsetX / canvas.clientWidth) * width, (event.offsetY / canvas.clientHeight) * height];
+    (event.offsetX / canvas.clientWidth) * width,
+    (event.offsetY / canvas.clientHeight) * height,
+  ];
 
   /** Inks each pixel by its distance from the stroke between the pen and the new position. */
   function drawTo([toX, toY]) {
@@ -87,8 +97,11 @@ function drawingPad(model, onedit) {
   }
 
   return {
-    element: h("div.drawing", canvas,
-      h("button.button", { type: "button", onclick: wipe }, "Clear and draw your own")),
+    element: h(
+      "div.drawing",
+      canvas,
+      h("button.button", { type: "button", onclick: wipe }, "Clear and draw your own"),
+    ),
     read() {
       const rest = [...pixels];
       const take = (value) => (Array.isArray(value) ? rest.splice(0, value.length) : rest.shift());

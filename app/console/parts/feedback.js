@@ -5,14 +5,24 @@ export function spinner(message) {
   return h("p.spinner", { role: "status" }, `${message}…`);
 }
 
-export function failure(error, ...help) {
-  return h("div.notice.error", { role: "alert" },
-    h("strong", error.problem?.title ?? "Something went wrong"), h("p", error.message), help);
+export function failure(error) {
+  return h(
+    "div.notice.error",
+    { role: "alert" },
+    h("strong", error.problem?.title ?? "Something went wrong"),
+    h("p", error.message),
+  );
 }
 
 export function warnings(notices) {
-  return notices.length > 0 && h("ul.notice.warning", { "aria-label": "Warnings" },
-    notices.map((notice) => h("li", notice.message)));
+  return (
+    notices.length > 0 &&
+    h(
+      "ul.notice.warning",
+      { "aria-label": "Warnings" },
+      notices.map((notice) => h("li", notice.message)),
+    )
+  );
 }
 
 export function empty(message) {
@@ -22,7 +32,10 @@ export function empty(message) {
 /** A place that shows a spinner, and then what `promise` gives or why it failed. */
 export function later(promise) {
   const place = h("div.stack", spinner("Loading"));
-  promise.then((content) => fill(place, content), (error) => fill(place, failure(error)));
+  promise.then(
+    (content) => fill(place, content),
+    (error) => fill(place, failure(error)),
+  );
   return place;
 }
 
@@ -51,7 +64,7 @@ export function latest(place, load, onerror = failure) {
     request.abort();
     const { signal } = (request = new AbortController());
     place.ariaBusy = "true";
-    const content = await load(signal).catch(onerror);
+    const content = await load(signal).catch((error) => !signal.aborted && onerror(error));
     if (signal.aborted) return;
     place.ariaBusy = null;
     fill(place, content);

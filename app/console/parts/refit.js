@@ -12,8 +12,15 @@ export function refitBar(pending, tab, signal) {
     const job = await pending.refit();
     location.hash = path`/jobs/${job.id}/${tab}`;
   });
-  const element = h("div.refit", report,
-    h("div.row.spread", count, h("div.row", h("span.keys", h("kbd", "Ctrl"), h("kbd", "Enter")), button)));
+  const element = h(
+    "div.refit",
+    report,
+    h(
+      "div.row.spread",
+      count,
+      h("div.row", h("span.keys", h("kbd", "Ctrl"), h("kbd", "Enter")), button),
+    ),
+  );
 
   function update() {
     element.hidden = pending.size === 0;
@@ -21,11 +28,15 @@ export function refitBar(pending, tab, signal) {
   }
 
   pending.addEventListener("change", update);
-  addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || pending.size === 0) return;
-    event.preventDefault();
-    button.click();
-  }, { signal });
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || pending.size === 0) return;
+      event.preventDefault();
+      button.click();
+    },
+    { signal },
+  );
   update();
   return element;
 }

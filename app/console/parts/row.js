@@ -3,6 +3,8 @@ import { h } from "../lib/dom.js";
 import { counted, text } from "../lib/format.js";
 import { facts } from "./layout.js";
 
+const MOST_VALUES = 40;
+const SHORT_VALUE = 40;
 const LONGEST_VALUE = 1200;
 
 /** The row's values as one flat list of numbers, in the order of the model's columns. */
@@ -36,18 +38,22 @@ export function picture(model, row) {
   return paint(canvas, model.image_shape, pixels, rangeOf(pixels));
 }
 
-/** A picture, or the first `most` values. */
-export function rowContent(model, row, most) {
+export function rowContent(model, row) {
   if (model.image_shape) return picture(model, row);
-  const entries = Object.entries(row.values);
-  const hidden = entries.length - most;
-  return h("div.values",
-    facts(entries.slice(0, most).map(([name, value]) => [name, shortened(value)]), "dl.cells"),
-    hidden > 0 && h("p.muted", `and ${counted(hidden, "more column")}`));
+  const cells = model.columns
+    .slice(0, MOST_VALUES)
+    .map(({ name }) => [name, cell(row.values[name])]);
+  const hidden = model.columns.length - MOST_VALUES;
+  return h(
+    "div.values",
+    facts(cells, "dl.cells"),
+    hidden > 0 && h("p.muted", `and ${counted(hidden, "more column")}`),
+  );
 }
 
-function shortened(value) {
+function cell(value) {
   if (Array.isArray(value) && value.length > 6) return counted(value.length, "number");
   const whole = text(value);
-  return whole.length > LONGEST_VALUE ? `${whole.slice(0, LONGEST_VALUE)}…` : whole;
+  if (whole.length <= SHORT_VALUE) return whole;
+  return h("span.long", whole.slice(0, LONGEST_VALUE), whole.length > LONGEST_VALUE && "…");
 }

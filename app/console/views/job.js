@@ -15,12 +15,18 @@ export async function jobView(signal, id, tab = "") {
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
   const report = h("div");
   const cancel = actionButton("button.button", "Cancel", report, () => post(`${url}/cancel`));
-  const body = h("div.stack", h("div.row.spread", stage, done), bar,
-    h("div.row.spread", h("p.muted", "The fit goes on if you leave this page."), cancel), report);
+  const body = h(
+    "div.stack",
+    h("div.row.spread", stage, done),
+    bar,
+    h("div.row.spread", h("p.muted", "The fit goes on if you leave this page."), cancel),
+    report,
+  );
 
   async function follow() {
     while (job.status === "queued" || job.status === "running") {
-      const doing = job.status === "queued" ? "Waiting for a worker" : `Stage: ${job.progress.stage}`;
+      const doing =
+        job.status === "queued" ? "Waiting for a worker" : `Stage: ${job.progress.stage}`;
       if (stage.textContent !== doing) fill(stage, doing);
       fill(done, percent(job.progress.fraction, 0));
       bar.value = job.progress.fraction;
@@ -28,9 +34,10 @@ export async function jobView(signal, id, tab = "") {
       job = await nextState();
     }
     if (job.status === "failed") throw new ApiError(job.error);
-    if (job.status === "cancelled") return end(h("p", { role: "status" }, "The fit was cancelled."));
+    if (job.status === "cancelled")
+      return end(h("p", { role: "status" }, "The fit was cancelled."));
     const model = await get(path`models/${job.model_id}`, { signal });
-    PendingLabels.discard(model.base);
+    PendingLabels.settle(model.base, id);
     location.replace(path`#/models/${model.id}/${tab}`);
   }
 
@@ -48,9 +55,16 @@ export async function jobView(signal, id, tab = "") {
   }
 
   function end(message) {
-    fill(body, message, h("div.row",
-      tab && h("button.button", { onclick: () => history.back() }, "Back to your labels"),
-      h("a.button", { href: "#/new" }, "New fit"), h("a.button", { href: "#/models" }, "All models")));
+    fill(
+      body,
+      message,
+      h(
+        "div.row",
+        tab && h("button.button", { onclick: () => history.back() }, "Back to your labels"),
+        h("a.button", { href: "#/new" }, "New fit"),
+        h("a.button", { href: "#/models" }, "All models"),
+      ),
+    );
   }
 
   follow().catch((error) => end(failure(error)));

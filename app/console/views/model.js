@@ -26,25 +26,49 @@ export async function modelView(signal, reference, tabName) {
   const pending = new PendingLabels(model);
   const report = h("div");
   const { labeled, unlabeled } = model.data;
-  return h("div.stack",
-    h("div.row.spread",
-      h("div.intro", h("div.row", h("h1", modelName(model)), badges(model)),
-        h("p.muted", `${number(labeled)} labeled and ${number(unlabeled)} unlabeled rows · `,
-          `${model.algorithm} · ${moment(model.created_at)}`)),
-      h("div.row.actions", actions(model, report))),
+  return h(
+    "div.stack",
+    h(
+      "div.row.spread",
+      h(
+        "div.intro",
+        h("div.row", h("h1", modelName(model)), badges(model)),
+        h(
+          "p.muted",
+          `${number(labeled)} labeled and ${number(unlabeled)} unlabeled rows · `,
+          `${model.algorithm} · ${moment(model.created_at)}`,
+        ),
+      ),
+      h("div.row.actions", actions(model, report)),
+    ),
     report,
-    h("nav.tabs", { "aria-label": "Model" }, tabs.map(({ name, title }) =>
-      h("a", { href: path`#/models/${model.id}/${name}`, "aria-current": name === tab.name && "page" }, title))),
+    h(
+      "nav.tabs",
+      { "aria-label": "Model" },
+      tabs.map(({ name, title }) =>
+        h(
+          "a",
+          { href: path`#/models/${model.id}/${name}`, "aria-current": name === tab.name && "page" },
+          title,
+        ),
+      ),
+    ),
     later(tab.content(model, signal, pending)),
-    refitBar(pending, tab.name, signal));
+    refitBar(pending, tab.name, signal),
+  );
 }
 
 function actions(model, report) {
   const stem = model.name ? `${model.name}-v${model.version}` : model.id;
   const url = path`models/${model.id}`;
   return [
-    model.has_data && model.data.unlabeled > 0 && actionButton("button.button", "Download predictions", report, () =>
-      download(`${stem}-predictions.csv`, `${url}/unlabeled`, { headers: { Accept: "text/csv" } })),
+    model.has_data &&
+      model.data.unlabeled > 0 &&
+      actionButton("button.button", "Download predictions", report, () =>
+        download(`${stem}-predictions.csv`, `${url}/unlabeled`, {
+          headers: { Accept: "text/csv" },
+        }),
+      ),
     actionButton("button.button", "Export", report, () => download(`${stem}.zip`, `${url}/export`)),
     actionButton("button.button.danger", "Delete", report, async () => {
       if (!confirm(`Delete ${stem}? This cannot be undone.`)) return;

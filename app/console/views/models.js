@@ -14,13 +14,22 @@ export async function homeView(signal) {
 
 export async function modelsView(signal) {
   const [page, running, queued] = await Promise.all(
-    ["models?limit=50", "jobs?status=running", "jobs?status=queued"].map((url) => get(url, { signal })));
+    ["models?limit=50", "jobs?status=running", "jobs?status=queued"].map((url) =>
+      get(url, { signal }),
+    ),
+  );
   const jobs = [...running.items, ...queued.items];
-  return h("div.stack",
+  return h(
+    "div.stack",
     h("div.row.spread", h("h1", "Models"), h("a.button.primary", { href: "#/new" }, "New fit")),
-    jobs.length > 0 && card("In progress", null,
-      table("Fits in progress", ["Fit", "Status", ">Done", "Sent"], jobs.map(jobRow))),
-    page.items.length ? modelList(page, signal) : h("div.card", empty("There are no models yet.")));
+    jobs.length > 0 &&
+      card(
+        "In progress",
+        null,
+        table("Fits in progress", ["Fit", "Status", ">Done", "Sent"], jobs.map(jobRow)),
+      ),
+    page.items.length ? modelList(page, signal) : h("div.card", empty("There are no models yet.")),
+  );
 }
 
 function modelList(firstPage, signal) {
@@ -28,13 +37,22 @@ function modelList(firstPage, signal) {
   const [list, report] = [h("div"), h("div")];
   let cursor;
   const more = actionButton("button.button", "Show more", report, async () =>
-    add(await get(path`models?limit=50&cursor=${cursor}`, { signal })));
+    add(await get(path`models?limit=50&cursor=${cursor}`, { signal })),
+  );
 
   function add(page) {
     models.push(...page.items);
     cursor = page.next_cursor;
     more.hidden = !cursor;
-    const headings = ["Model", ">On new rows", ">Labels only", ">Labeled", ">Unlabeled", "Algorithm", "Fitted"];
+    const headings = [
+      "Model",
+      ">On new rows",
+      ">Labels only",
+      ">Labeled",
+      ">Unlabeled",
+      "Algorithm",
+      "Fitted",
+    ];
     fill(list, table("Models", headings, models.map(modelRow)));
   }
 
@@ -62,5 +80,8 @@ function jobRow(job) {
 
 /** A model's version and aliases. */
 export function badges({ version, aliases }) {
-  return [version && h("span.badge", `v${version}`), aliases.map((alias) => h("span.badge.alias", alias))];
+  return [
+    version && h("span.badge", `v${version}`),
+    aliases.map((alias) => h("span.badge.alias", alias)),
+  ];
 }

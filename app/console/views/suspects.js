@@ -7,14 +7,19 @@ import { classTag, facts } from "../parts/layout.js";
 import { rowContent } from "../parts/row.js";
 
 const BATCH = 20;
-const MOST_VALUES = 8;
 
 export async function suspectsTab(model, signal, pending) {
   const { items } = await get(path`models/${model.id}/suspects?n=${BATCH}`, { signal });
   if (items.length === 0) return h("div.card", empty("No label looks wrong."));
   return [
-    h("p.muted", "The model disagrees with these labels, most strongly with the first. It may be the one at fault."),
-    h("ol.suspects", items.map((row) => suspect(model, row, pending))),
+    h(
+      "p.muted",
+      "The model disagrees with these labels, most of all with the first. Check each: the model errs too.",
+    ),
+    h(
+      model.image_shape ? "ol.suspects.pictured" : "ol.suspects",
+      items.map((row) => suspect(model, row, pending)),
+    ),
   ];
 }
 
@@ -24,16 +29,35 @@ function suspect(model, row, pending) {
   const decide = (label) => pending.set(row.id, label);
   const decided = pending.get(row.id);
   const control = others
-    ? h("select", {
-      "aria-label": `Label of row ${row.id}`,
-      onchange: () => decide([undefined, null, ...others][control.selectedIndex]),
-    }, h("option", "Keep the label"), h("option", { selected: decided === null }, "Remove the label"),
-    others.map((label) => h("option", { selected: decided === label }, `Change to ${label}`)))
+    ? h(
+        "select",
+        {
+          "aria-label": `Label of row ${row.id}`,
+          onchange: () => decide([undefined, null, ...others][control.selectedIndex]),
+        },
+        h("option", "Keep the label"),
+        h("option", { selected: decided === null }, "Remove the label"),
+        others.map((label) => h("option", { selected: decided === label }, `Change to ${label}`)),
+      )
     : h("input", {
-      type: "number", step: "any", value: decided, placeholder: "Correct value",
-      "aria-label": `Label of row ${row.id}`,
-      oninput: () => decide(control.value === "" ? undefined : control.valueAsNumber),
-    });
-  return h("li.card", rowContent(model, row, MOST_VALUES),
-    facts([["Row id", row.id], ["Labeled", shown(row.label)], ["Predicted", shown(row.predicted)]]), control);
+        type: "number",
+        step: "any",
+        value: decided,
+        placeholder: "Correct value",
+        "aria-label": `Label of row ${row.id}`,
+        oninput: () => decide(control.value === "" ? undefined : control.valueAsNumber),
+      });
+  return h(
+    "li.card",
+    rowContent(model, row),
+    h(
+      "div.stack",
+      facts([
+        ["Row id", row.id],
+        ["Labeled", shown(row.label)],
+        ["Predicted", shown(row.predicted)],
+      ]),
+      control,
+    ),
+  );
 }
