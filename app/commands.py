@@ -59,7 +59,20 @@ def serve(settings: Settings, with_worker: bool) -> None:
             raise SemifitError("The worker could not start. The log above says why.")
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         log.info("serving", extra={"url": f"http://{host}:{listener.getsockname()[1]}"})
-        uvicorn.Server(config).run([listener])
+        _Server(config, worker).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, worker: Companion | None) -> None:
+        super().__init__(config)
+        self._worker = worker
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Requests held by `Prefer: wait` get their job as it stands, not a broken connection."""
+        if self._worker:
+            self._worker.ask_to_stop()
+        self.lifespan.state["service"].waiter.close()
+        await super().shutdown(sockets)
 
 
 def remove_stale(folder: Path) -> None:

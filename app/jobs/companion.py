@@ -33,9 +33,13 @@ class Companion:
             self._watcher.start()
         return self._watcher.is_alive()
 
+    def ask_to_stop(self) -> None:
+        if not self._stop.is_set():
+            self._stop.set()
+            self._process.terminate()
+
     def stop(self) -> None:
-        self._stop.set()
-        self._process.terminate()
+        self.ask_to_stop()
         self._process.join(timeout=STOP_SECONDS)
         self._process.kill()
 

@@ -12,7 +12,7 @@ class Waiter:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._waiting: dict[Callable[[], object], str] = {}  # how to wake a request → its job
-        self._stop = threading.Event()
+        self._stop, self._anyone = threading.Event(), threading.Event()
         store.database.watch(self._wake_ended, self._stop)
 
     async def wait(self, job_id: str, seconds: float) -> Job:
@@ -23,20 +23,27 @@ class Waiter:
             loop.call_soon_threadsafe(ended.set)
 
         self._waiting[wake] = job_id  # before the first look, so that no change is missed
+        self._anyone.set()
         try:
             job = await asyncio.to_thread(self._store.jobs.get, job_id)
-            if job.ended or seconds <= 0:
+            if job.ended or self._stop.is_set():
                 return job
             with suppress(TimeoutError):
                 await asyncio.wait_for(ended.wait(), seconds)
             return await asyncio.to_thread(self._store.jobs.get, job_id)
         finally:
             del self._waiting[wake]
+            if not self._waiting:
+                self._anyone.clear()
 
     def close(self) -> None:
+        """End every wait, now and from now on."""
         self._stop.set()
+        for wake in self._waiting.copy():
+            wake()
 
     def _wake_ended(self) -> None:
+        self._anyone.wait(5)  # holds up the watch, which has a cost, while it is of no use
         if waiting := self._waiting.copy():
             unfinished = self._store.jobs.unfinished()
             for wake, job_id in waiting.items():

@@ -81,6 +81,7 @@ class Worker:
         self._store.blobs.purge()
         self._store.jobs.forget(self._settings.keep_jobs_days)
         receiver.tidy(self._store.jobs.unfinished)
+        self._store.database.settle()
 
     def _repeat(self, chore: Callable[[], None], seconds: float) -> threading.Thread:
         def loop() -> None:

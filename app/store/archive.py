@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from tokenize import TokenError
 from typing import IO, Any, TypeAlias
 
-import numpy as np
 import orjson
 from numpy.lib import format as npy
 from numpy.typing import NDArray
@@ -70,12 +69,12 @@ _DAMAGE = (
 
 def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
     with archive.open(member) as file:
-        npy.read_magic(file)
-        shape, fortran_order, dtype = npy.read_array_header_1_0(file)
+        if npy.read_magic(file) != (1, 0):
+            raise ValueError(f"{member.filename} has a foreign header")
+        shape, _, dtype = npy.read_array_header_1_0(file)
         if dtype.kind not in "biuf":
             raise ValueError(f"{member.filename} does not hold numbers")
         if math.prod(shape) * dtype.itemsize != member.file_size - file.tell():
             raise ValueError(f"{member.filename} does not have the shape that it claims")
-        # A copy, so that the array is aligned and writable.
-        values = np.frombuffer(file.read(), dtype).copy()
-    return values.reshape(shape, order="F" if fortran_order else "C")
+        file.seek(0)
+        return npy.read_array(file, allow_pickle=False)

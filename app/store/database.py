@@ -94,6 +94,10 @@ class Database:
         )
         return int(connection.execute(upsert.returning(counters.c.value)).scalar_one())
 
+    def settle(self) -> None:
+        with self.transaction() as connection:
+            self.dialect.settle(connection)
+
     def watch(self, on_change: Callable[[], None], stop: threading.Event) -> threading.Thread:
         """Call `on_change` soon after any process announces a change, and at times for nothing."""
 

@@ -26,7 +26,8 @@ class Sqlite:
             """
             PRAGMA page_size = 16384;  -- fewer pages to a chunk
             PRAGMA journal_mode = WAL;
-            PRAGMA journal_size_limit = 67108864;
+            PRAGMA wal_autocheckpoint = 8192;  -- seldom, since `settle` does it unhurried
+            PRAGMA journal_size_limit = 134217728;
             PRAGMA synchronous = FULL;
             PRAGMA foreign_keys = ON;
             PRAGMA secure_delete = FAST;  -- or a delete writes as much as it frees
@@ -36,6 +37,10 @@ class Sqlite:
     @staticmethod
     def is_disk_full(error: Any) -> bool:
         return bool(error.sqlite_errorname in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"))
+
+    def settle(self, connection: sa.Connection) -> None:
+        """Copy the log into the database, so that no request has to."""
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
 
     def announce(self, connection: sa.Connection) -> None:
         """Nothing to do, since `changes` sees every commit."""
@@ -79,6 +84,9 @@ class Postgres:
     @staticmethod
     def is_disk_full(error: Any) -> bool:
         return isinstance(error, psycopg.errors.DiskFull)
+
+    def settle(self, connection: sa.Connection) -> None:
+        """Nothing to do, since the server makes its own checkpoints."""
 
     def announce(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql("NOTIFY semifit")

@@ -5,6 +5,8 @@ import os
 import signal
 import socket
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import orjson
 import pytest
@@ -12,7 +14,7 @@ import pytest
 from app.commands import remove_stale
 from app.logs import configure_logs, log_context
 from app.settings import Settings
-from benchmarks.reliability.common import fit
+from benchmarks.reliability.common import WAIT, fit
 from tests.support.fits import clusters, fit_body, slow_body
 from tests.support.processes import SEMIFIT, is_gone, wait_until
 
@@ -33,7 +35,11 @@ def test_jobs_and_models_outlive_the_worker_and_the_service(start_service):
     wait_until(lambda: attempts() == [1, 2])
 
     family = service.family()
-    assert service.stop(signal.SIGINT) == 0
+    with ThreadPoolExecutor() as pool:
+        held = pool.submit(service.http.get, f"/jobs/{job_id}", headers=WAIT)
+        time.sleep(0.5)
+        assert service.stop(signal.SIGINT) == 0
+    assert held.result().json()["status"] in ("queued", "running")
     wait_until(lambda: all(map(is_gone, family)), seconds=10)
     assert service.events("job handed back")
     assert "Traceback" not in service.log()
