@@ -5,7 +5,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from app.errors import InvalidData
+from app.errors import InvalidData, Notice
 from app.tables.cells.dates import read_dates
 from app.tables.cells.faults import quote, refuse
 from app.tables.cells.numbers import narrowed, read_numbers
@@ -85,9 +85,22 @@ class Converter:
         with self.raw.blame(column.name, cells):
             if column.type == "boolean":
                 return read_booleans(cells)
+            readings = self._readings[column.name]
+            known: str | None
             if column.type == "date":
-                return self._readings[column.name].settle(self.date_order or schema.date_order)
-            return self.settle_numbers(self._readings[column.name], schema.decimal)
+                known = schema.date_order
+                values = readings.settle(self.date_order or known)
+            else:
+                known = schema.decimal
+                values = self.settle_numbers(readings, schema.decimal)
+        if (differs := readings.differs(values, known)).any():
+            row = int(differs.argmax())
+            message = (
+                f"{self.raw.place(row)}, column {quote(column.name)}: {quote(cells[row])} was read "
+                f"as the rest of its file is written, and not with `{readings.option}` {known!r}."
+            )
+            self.raw.warnings.append(Notice("other-convention", message))
+        return values
 
     def _vectors(self, column: Column) -> Any:
         place = self.positions[column.name]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -19,7 +19,7 @@ from app.tables.formats import read_source
 from app.tables.formats.raw import Raw, Wanted
 from app.tables.inferring import infer_column
 from app.tables.matching import Header, Positions, match
-from app.tables.options import ColumnType, Limits, ReadOptions, Uploads
+from app.tables.options import ColumnType, Limits, ReadOptions, Source, Uploads
 from app.tables.roles import TARGET_NAMES, assign_roles
 from app.tables.schema import Column, LeftOut, Schema
 from app.tables.screening import doubts, require_features, screen
@@ -33,7 +33,7 @@ def read_dataset(uploads: Uploads, options: ReadOptions, limits: Limits) -> tupl
     schema = assign_roles(labeled, unlabeled, options)
     given = given_types(Header(labeled.names, labeled.source), options)
     positions = _locate(raws, schema)
-    warnings = [notice for raw in raws for notice in raw.warnings]
+    warnings: list[Notice] = []
     schema = _with_types(schema, raws, positions, given, warnings)
     for column in schema.of_type("vector"):
         limits.check("features", column.size, f"The column {quote(column.name)}")
@@ -51,6 +51,7 @@ def read_dataset(uploads: Uploads, options: ReadOptions, limits: Limits) -> tupl
         date_order=options.date_order or unanimous(c.date_order for c in converters),
     )
     table = join_uploads(converters, schema, None)
+    warnings += [notice for raw in raws for notice in raw.warnings]
 
     target = LabelColumn(converters[0], schema.target)
     labels = target.read_first(options, schema.decimal)
@@ -128,7 +129,11 @@ def _read_uploads(uploads: Uploads, options: ReadOptions, limits: Limits) -> lis
     labeled = read_source(uploads.labeled, wanted, uploads.labels)
     if not labeled.n_rows:
         raise InvalidData(f"{labeled.source} has no rows. Send at least a few labeled ones.")
-    return [labeled, *others]
+    if others and others[0].lines is not None and labeled.named and not others[0].named:
+        # Its header may be one of numbers, such as years, which only the labeled names reveal.
+        wanted = Wanted(limits, frozenset(map(fold, labeled.names)), verbatim.__contains__)
+        others = [read_source(cast(Source, uploads.unlabeled), wanted)]
+    return [labeled, *(raw for raw in others if raw.n_rows)]
 
 
 def _locate(raws: list[Raw], schema: Schema) -> list[Positions]:

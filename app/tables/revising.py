@@ -43,9 +43,9 @@ def revise_dataset(
     schema = _revised(base.schema, options)
     labeled, unlabeled = _appended(uploads, schema, limits)
     converters = [converter for converter in (labeled, unlabeled) if converter]
-    warnings = [notice for converter in converters for notice in converter.raw.warnings]
     ids = stored.ids() if converters or new_labels else None
     table = join_uploads(converters, schema, ids) if converters else None
+    warnings = [notice for converter in converters for notice in converter.raw.warnings]
     n_rows = base.n_rows + (table.n_rows if table else 0)
     limits.check("rows", n_rows, "The data")
 
@@ -69,7 +69,9 @@ def revise_dataset(
     labels = make_labels(schema.task, index.classes, y, first, limits)
 
     width, values = estimate_size(table) if table else (0, 0)
-    notices = tuple(dict.fromkeys([*base.warnings, *warnings]))
+    gone = [f"Column {quote(c.name)} " for c in schema.left_out[len(base.schema.left_out) :]]
+    standing = [notice for notice in base.warnings if not notice.message.startswith(tuple(gone))]
+    notices = tuple(dict.fromkeys(standing + warnings))
     size = max(width, base.width), values + base.stored_values
     return Dataset(schema, labels, n_rows, *size, notices), table
 

@@ -135,6 +135,9 @@ def test_day_and_month_are_settled_by_the_file_or_asked_about(read):
     assert read(text, date_order="mdy").values()[0] == "2025-03-04"
     result = read(column_csv(["03/04/2025", "25/04/2025"]))
     assert result.encode([{"v": "01/02/2025"}]).table.records() == [{"v": "2025-02-01"}]
+    american = result.encode("v\n01/02/2025\n12/31/2025\n")
+    assert american.table.records()[0] == {"v": "2025-01-02"}
+    assert [notice.code for notice in american.warnings] == ["other-convention"]
     assert read(column_csv(["25/04/03"] * 2), date_order="ymd").values()[0] == "2025-04-03"
 
 

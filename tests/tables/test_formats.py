@@ -175,7 +175,20 @@ def test_rows_without_a_header_are_predicted_by_position(read):
 
 def test_numbers_as_column_names_are_a_header(read):
     assert read("0,1,2\n0.5,1.5,a\n2.5,3.5,b\n", target="2").X.tolist() == [[0.5, 1.5], [2.5, 3.5]]
-    assert list(read("2019,2020,label\n5,6,a\n7,9,b\n").types) == ["2019", "2020"]
+    years = read("2019,2020,label\n5,6,a\n7,9,b\n", "2020,2019\n1,2\n")
+    assert years.X.tolist() == [[5, 6], [7, 9], [2, 1]]
+    assert years.encode("2020,2019\n3,4\n").X.tolist() == [[4, 3]]
+
+
+def test_no_row_that_could_be_data_is_dropped_silently(read):
+    assert len(read("v,w,y\n1,2,a\n3,4,b\n").encode("v,w\n1,2\nNA,NA\n3,4\n").X) == 3
+    warnings = read("v,y\n1,a\n3,b\n").encode("v\n1\n\n3\n").warnings
+    assert [notice.code for notice in warnings] == ["blank-rows"]
+
+
+def test_a_lone_quote_at_the_end_is_refused(read):
+    with pytest.raises(InvalidData, match="line 4: a quoted cell"):
+        read('v;w;y\n"1,5";2;a\n2;;b\n"')
 
 
 def test_messages_with_commas_and_few_labels(read):
@@ -204,6 +217,32 @@ def test_nested_objects_and_parquet_structs_become_columns(read):
     result = read(rows)
     assert list(result.types) == ["size.w", "size.h"]
     assert np.array_equal(result.encode(saved(pl.DataFrame(rows).write_parquet)).X, result.X)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (
+            pl.Series([0, 3600], dtype=pl.Int64).mul(1000).cast(pl.Datetime("ms", "Asia/Tokyo")),
+            "1970-01-01T01:00:00",
+        ),
+        (pl.Series([0, 1500]).cast(pl.Duration("ms")), 1.5),
+        (pl.Series(["1.25", "2.50"]).cast(pl.Decimal(5, 2)), 2.5),
+        (pl.Series([[[1, 2], [3, 4]], [[5, 6], [7, 8]]]), [5, 6, 7, 8]),
+        (pl.Series(np.arange(8).reshape(2, 2, 2)), [4, 5, 6, 7]),
+        (pl.Series([["red"], ["red", "old"]]), "[red, old]"),
+        (pl.Series([b"a", b"\xff"]), "ff"),
+    ],
+)
+def test_parquet_types(read, cells, expected):
+    frame = pl.DataFrame({"v": cells, "y": ["a", "b"]})
+    assert read(saved(frame.write_parquet)).values()[1] == expected
+
+
+def test_a_parquet_date_beyond_the_calendar_is_refused(read):
+    frame = pl.DataFrame({"v": pl.Series([0, 2**30]).cast(pl.Date), "y": ["a", "b"]})
+    with pytest.raises(InvalidData, match="year outside"):
+        read(saved(frame.write_parquet))
 
 
 def test_pixels_stay_bytes_and_keep_their_shape(read):

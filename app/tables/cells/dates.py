@@ -1,6 +1,5 @@
 """Dates and times → seconds since 1970. A time with a zone is moved to UTC."""
 
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -61,8 +60,10 @@ def read_dates(cells: pl.Series, year_first: bool = False) -> Readings:
 
 
 def date_text(seconds: float) -> str:
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
-    return moment.replace(tzinfo=None).isoformat() if seconds % DAY else moment.date().isoformat()
+    moment = np.datetime64(round(seconds * 1e6), "us")
+    return str(
+        np.datetime_as_string(moment, "us" if seconds % 1 else "s" if seconds % DAY else "D")
+    )
 
 
 def _midnights(days: pl.Series, order: str) -> pl.Series:

@@ -35,15 +35,19 @@ class Readings:
     def settle(self, otherwise: str | None) -> Array:
         """The values under the evident convention, or else under `otherwise`."""
         convention = self.evident or otherwise
-        first, *others = self.values.values()
-        values = self.values.get(convention or "", first)
+        values = self.values.get(convention or "", next(iter(self.values.values())))
         refuse(np.isnan(values) & ~self.blank, self.invalid)
         if convention not in self.values:
-            for other in others:
-                if (differs := (other != values) & ~self.blank).any():
+            for other in self.values:
+                if (differs := self.differs(values, other)).any():
                     row = int(np.argmax(differs))
                     raise AmbiguousCell(row, self.ambiguous, self.option, tuple(self.values))
         return values
+
+    def differs(self, values: Array, convention: str | None) -> Array:
+        """The cells that would have had another value under `convention`."""
+        other = self.values.get(convention or "", values)
+        return np.asarray((other != values) & ~np.isnan(other))
 
 
 def unanimous(votes: Iterable[T | None]) -> T | None:

@@ -14,7 +14,7 @@ from app.tables.cells.faults import listing, quote
 from app.tables.converting import Converter
 from app.tables.encoding.numbers import Derived, Numbers, SparseRows
 from app.tables.encoding.quick import QuickReader
-from app.tables.encoding.sizes import MOST_DENSE_LEVELS
+from app.tables.encoding.sizes import is_sparse
 from app.tables.encoding.words import UNSEEN, Categories, Text
 from app.tables.formats import read_source
 from app.tables.labels import ClassIndex, Label
@@ -43,19 +43,24 @@ class Encoder:
     vectors: dict[str, Numbers | SparseRows]
     categories: dict[str, Categories]
     texts: dict[str, Text]
+    is_sparse: bool
 
     @classmethod
     def fit(cls, schema: Schema, table: Table) -> "Encoder":
         table = table.select(schema)
         is_image = bool(schema.image_shape)
         dates = [position for position, c in enumerate(schema.numeric) if c.type == "date"]
+        categories = {
+            c.name: Categories.fit(table.words[c.name]) for c in schema.of_type("category")
+        }
         return cls(
             schema,
             Numbers.fit(table.numbers, shared_units=is_image),
             Derived.fit(table.numbers, dates, flag_blanks=not is_image),
             {c.name: _fit_vector(table.vectors[c.name]) for c in schema.of_type("vector")},
-            {c.name: Categories.fit(table.words[c.name]) for c in schema.of_type("category")},
+            categories,
             {c.name: Text.fit(table.words[c.name]) for c in schema.of_type("text")},
+            is_sparse(table, sum(step.width for step in categories.values())),
         )
 
     @cached_property
@@ -109,6 +114,7 @@ class Encoder:
             "schema": self.schema.to_json(),
             "categories": [[step.levels, step.rare] for step in self.categories.values()],
             "words": [text.words for text in self.texts.values()],
+            "sparse": self.is_sparse,
         }
         return tree, arrays
 
@@ -128,6 +134,7 @@ class Encoder:
             },
             {column.name: Categories(*keys) for column, keys in categories},
             {c.name: Text(words, arrays[f"idf.{number}"]) for number, (c, words) in texts},
+            tree["sparse"],
         )
 
     def _converter(self, source: Source, labels: list[Any] | None, limits: Limits) -> Converter:
@@ -148,7 +155,7 @@ class Encoder:
         if self.categories:
             blocks.append(self._indicators(table, warnings))
         blocks += [text.encode(table.words[name]) for name, text in self.texts.items()]
-        if self._is_sparse:
+        if self.is_sparse:
             blocks = [sparse.csr_array(block, dtype=np.float32) for block in blocks]
             return blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, "csr")
         return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1, dtype=np.float32)
@@ -176,7 +183,7 @@ class Encoder:
         indptr = np.concatenate([[0], known.sum(axis=1).cumsum()]).astype(np.int32)
         parts = (np.ones(len(columns), np.uint8), columns, indptr)
         ones = sparse.csr_array(parts, shape=(table.n_rows, self._levels))
-        return ones if self._is_sparse else ones.toarray()
+        return ones if self.is_sparse else ones.toarray()
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -186,11 +193,6 @@ class Encoder:
     @cached_property
     def _levels(self) -> int:
         return self._starts[-1]
-
-    @cached_property
-    def _is_sparse(self) -> bool:
-        sparse_vectors = any(isinstance(step, SparseRows) for step in self.vectors.values())
-        return bool(self.texts) or sparse_vectors or self._levels > MOST_DENSE_LEVELS
 
     @cached_property
     def _quick(self) -> QuickReader:

@@ -6,7 +6,15 @@ from app.tables.cells.tokens import count_words
 from app.tables.encoding.words import MOST_LEVELS, MOST_WORDS
 from app.tables.table import Table
 
-MOST_DENSE_LEVELS = 1000  # with more indicators than this, the matrix is sparse
+
+def is_sparse(table: Table, n_indicators: int) -> bool:
+    """Whether the matrix is: with text, with sparse rows, or with very many indicators."""
+    many = n_indicators > 1000 or n_indicators * table.n_rows > 1 << 28
+    return (
+        many
+        or bool(table.schema.of_type("text"))
+        or any(map(sparse.issparse, table.vectors.values()))
+    )
 
 
 def estimate_size(table: Table) -> tuple[int, int]:
@@ -19,10 +27,7 @@ def estimate_size(table: Table) -> tuple[int, int]:
         values += matrix.size  # of a sparse matrix, what it stores
     categories, texts = schema.of_type("category"), schema.of_type("text")
     levels = sum(min(table.words[c.name].n_unique(), MOST_LEVELS) for c in categories)
-    is_sparse = (
-        texts or levels > MOST_DENSE_LEVELS or any(map(sparse.issparse, table.vectors.values()))
-    )
-    values += n_rows * (len(categories) if is_sparse else levels)
+    values += n_rows * (len(categories) if is_sparse(table, levels) else levels)
     for column in texts:
         sample = table.words[column.name].gather_every(1 + n_rows // 1000).fill_null("")
         words = int(count_words(sample).mean() * n_rows) + 1

@@ -29,7 +29,7 @@ class Parser:
         if data.startswith(_ZLIB_STARTS):  # polars would decompress it, but skips this mark
             data = "\ufeff".encode() + data
         try:
-            return pl.read_csv(
+            frame = pl.read_csv(
                 data,
                 has_header=False,
                 separator=self.separator,
@@ -39,10 +39,14 @@ class Parser:
                 decimal_comma=self.decimal == ",",
                 missing_columns="insert",
             )
-        except pl.exceptions.ComputeError:
+            # A row of nothing but NA would now pass for a blank line.
+            if not (
+                self.missing and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+            ):
+                return frame
+        except pl.exceptions.ComputeError:  # a later cell is no plain number
             if not numbers:
                 raise
-        # A later cell is no plain number.
         return Parser(self.separator, [pl.String] * len(schema)).parse(data, skip)
 
 

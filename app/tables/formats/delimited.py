@@ -41,7 +41,7 @@ def read_delimited(data: bytes, name: str, wanted: Wanted) -> Raw:
     parser = plan_parser(data, separator, cells, layout, wanted)
     frame = None
     if b'"' not in data or separator.encode() + b' "' not in data:
-        with suppress(pl.exceptions.PolarsError):
+        with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException):
             frame = parser.parse(data, skip)
     if frame is None:
         with damaged(name, "CSV"):

@@ -68,6 +68,9 @@ def trim(raw: Raw) -> Raw:
             break
         blank &= is_blank(cells).to_numpy()
     keep = np.flatnonzero(~blank)
+    if len(raw.names) == 1 and len(keep) and (gaps := np.flatnonzero(blank[: keep[-1]])).size:
+        message = f"{len(gaps):,} blank row(s) were skipped, the first at {raw.place(gaps[0])}."
+        raw.warnings.append(Notice("blank-rows", message))  # each may have been a missing value
     if len(keep) > 2 and _is_total(raw, keep):
         message = f"{raw.place(keep[-1])} holds totals, so it was left out."
         raw.warnings.append(Notice("totals-row", message))
@@ -93,6 +96,9 @@ def has_known_name(cells: list[str], wanted: Wanted) -> bool:
 def _is_header(cells: list[str], below: list[list[str]], wanted: Wanted) -> bool:
     figures = [cell for cell in cells if _FIGURE.fullmatch(cell)]
     words = {i: cell for i, cell in enumerate(cells) if cell and not _FIGURE.fullmatch(cell)}
+    distinct = set(map(fold, figures))
+    if figures and len(distinct) == len(figures) and distinct <= wanted.names and below:
+        return True  # names such as 2019 and 2020
     recurs = False
     for position, word in words.items():
         column = [row[position] for row in below if position < len(row) and row[position]]

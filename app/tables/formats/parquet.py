@@ -7,6 +7,7 @@ import polars as pl
 
 from app.errors import InvalidData
 from app.tables.cells.faults import quote
+from app.tables.cells.vectors import holds_numbers
 from app.tables.formats.raw import Raw, damaged
 from app.tables.options import Limits
 
@@ -56,8 +57,12 @@ def _plain(cells: pl.Series, source: str) -> pl.Series:
         return cells.cast(pl.String)
     if isinstance(dtype, pl.List | pl.Array):
         if not (dtype.inner.is_nested() or dtype.inner == pl.Binary):
+            return cells if holds_numbers(cells) else cells.cast(pl.List(pl.String))
+    elif dtype.is_temporal():
+        if cells.dt.year().is_between(1, 9999).sum() == cells.count():
             return cells
-    elif dtype.is_numeric() or dtype.is_temporal() or dtype in (pl.String, pl.Boolean):
+        raise InvalidData(f"{source}, column {quote(cells.name)} has a year outside 1 to 9999.")
+    elif dtype.is_numeric() or dtype in (pl.String, pl.Boolean):
         return cells
     raise InvalidData(f"{source}, column {quote(cells.name)}: {dtype} cannot be read. Remove it.")
 
