@@ -33,6 +33,7 @@ function matrix(classes, confusion) {
     { role: "region", "aria-label": "Confusion matrix", tabindex: 0 },
     h(
       "table.confusion",
+      { style: { "--classes": classes.length } },
       h(
         "thead",
         h(
