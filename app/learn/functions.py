@@ -7,13 +7,12 @@ from scipy import sparse
 
 from app.learn.matrices import dense, in_blocks, squared_norms, unit_rows
 from app.learn.problem import Array, Matrix
-from app.learn.scaling import Scaling
 from app.learn.stored import stored
 
 
-class Functions(Protocol):
-    def apply(self, X: Matrix) -> Array:
-        """(n, m) float32 values of m functions at scaled rows."""
+class Step(Protocol):
+    def apply(self, X: Matrix) -> Matrix:
+        """Float32 values for each row, which depend on that row alone."""
 
 
 @stored
@@ -75,10 +74,9 @@ class Polynomials:
 
 @stored
 class Expansion:
-    """Scores that are a weighted sum of functions of the scaled row."""
+    """Scores that are a weighted sum of what some steps make of the row."""
 
-    scaling: Scaling
-    functions: Functions
+    steps: tuple[Step, ...]
     weights: Array  # (m, C) float32
     offsets: Array  # (C,)
 
@@ -86,7 +84,9 @@ class Expansion:
         return in_blocks(self._block_scores, X, len(self.weights))
 
     def _block_scores(self, X: Matrix) -> Array:
-        scores: Array = self.functions.apply(self.scaling.apply(X)) @ self.weights + self.offsets
+        for step in self.steps:
+            X = step.apply(X)
+        scores: Array = X @ self.weights + self.offsets
         return scores
 
 

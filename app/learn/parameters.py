@@ -11,8 +11,9 @@ from app.learn.scaling import ScalingKind
 
 T = TypeVar("T")
 
-# With more labels than this, a wide search costs much and gains little.
+# With more labels, or labels × classes, a wide search costs much and gains little.
 _MANY_LABELS = 2000
+_MANY_SCORES = 100_000
 
 Cost: TypeAlias = Annotated[
     float | None,
@@ -40,11 +41,17 @@ SampleRows: TypeAlias = Annotated[
 ]
 
 
-def worth_trying(settings: Sequence[T], problem: Problem, folds: Folds) -> Sequence[T]:
-    """The settings, or only the first where the others cannot be validated or afforded."""
-    return settings if len(folds.rows) and len(problem.y) <= _MANY_LABELS else settings[:1]
+def worth_trying(
+    settings: Sequence[T], problem: Problem, folds: Folds, least: int = 1
+) -> Sequence[T]:
+    """The settings, or only the first few where the others cannot be validated or afforded."""
+    return settings if len(folds.rows) and not _many_labels(problem) else settings[:least]
 
 
-def refit_folds(folds: Folds) -> list[Array]:
+def refit_folds(problem: Problem, folds: Folds) -> list[Array]:
     """The groups to hold out, for a solver that must start again for each."""
-    return folds.merged(5 if len(folds.fold_of) <= _MANY_LABELS else 3)
+    return folds.merged(3 if _many_labels(problem) else 5)
+
+
+def _many_labels(problem: Problem) -> bool:
+    return len(problem.y) > _MANY_LABELS or problem.targets.size > _MANY_SCORES

@@ -1,20 +1,28 @@
 """The scaled rows that an algorithm learns from: all labeled ones, and a bounded number more."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from app.learn.functions import Step
 from app.learn.matrices import sample_rows, squared_norms
 from app.learn.problem import Array, Matrix, Problem
-from app.learn.scaling import Scaling, ScalingKind, fit_scaling, suitable_kind
+from app.learn.projection import principal_components
+from app.learn.scaling import ScalingKind, fit_scaling, suitable_kind
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    scaling: Scaling
-    X: Matrix  # scaled
+    scaling: ScalingKind
+    steps: tuple[Step, ...]  # what was done to the rows
+    X: Matrix
     labeled: Array  # (l,) positions in X
+
+    def projected(self, count: int, rng: np.random.Generator) -> "Sample":
+        """Dense rows, on at most `count` principal components."""
+        step = principal_components(self.X, count, rng)
+        return replace(self, steps=(*self.steps, step), X=step.apply(self.X))
 
     @property
     def has_unlabeled(self) -> bool:
@@ -24,7 +32,7 @@ class Sample:
     def params(self) -> dict[str, Any]:
         """The parameters that it settles, as used."""
         rows = {"sample_rows": self.X.shape[0]} if self.has_unlabeled else {}
-        return {"scaling": self.scaling.kind} | rows
+        return {"scaling": self.scaling} | rows
 
 
 def take_sample(problem: Problem, kind: ScalingKind | None, most_rows: int) -> Sample:
@@ -34,7 +42,9 @@ def take_sample(problem: Problem, kind: ScalingKind | None, most_rows: int) -> S
     others = problem.unlabeled[sample_rows(len(problem.unlabeled), room, problem.rng("sample"))]
     rows = np.union1d(problem.labeled, others)
     X = problem.X if len(rows) == problem.n_rows else problem.X[rows]
-    return Sample(scaling, scaling.apply(X), np.searchsorted(rows, problem.labeled))
+    return Sample(
+        scaling.kind, (scaling,), scaling.apply(X), np.searchsorted(rows, problem.labeled)
+    )
 
 
 def typical_distance(X: Matrix, rng: np.random.Generator) -> float:

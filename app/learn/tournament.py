@@ -10,15 +10,41 @@ import numpy as np
 
 from app.learn.candidates import Candidate
 from app.learn.folds import Folds
-from app.learn.linear import Linear, OneAgainstOne, duel_schedule
+from app.learn.functions import Expansion
 from app.learn.matrices import dense, in_blocks
 from app.learn.parameters import refit_folds
-from app.learn.problem import Array, Problem
+from app.learn.problem import Array, Matrix, Problem
 from app.learn.sample import take_sample
 from app.learn.scaling import ScalingKind
+from app.learn.stored import stored
 
 # (centred rows, signs) ↦ each view's weights and offset, and the objective's history.
 Solver: TypeAlias = Callable[[Array, Array], tuple[Array, Array, Array]]
+
+
+@stored
+class OneAgainstOne:
+    """A class's score is its least output against any rival, so one that wins every duel leads."""
+
+    duels: Expansion  # an output for each pair of classes, positive for the first
+    schedule: Array  # from `duel_schedule`
+
+    def scores(self, X: Matrix) -> Array:
+        return in_blocks(lambda rows: self.margins(rows).min(axis=2), X, self.schedule.size)
+
+    def margins(self, X: Matrix) -> Array:
+        """(n, C, C − 1) outputs in favour of each class against each of its rivals."""
+        outputs = self.duels.scores(X)
+        return np.hstack([outputs, -outputs])[:, self.schedule]
+
+
+def duel_schedule(n_classes: int) -> Array:
+    """(C, C − 1) places in [outputs, −outputs], with pairs ordered as `itertools.combinations`."""
+    first, second = np.triu_indices(n_classes, 1)
+    places = np.zeros((n_classes, n_classes), np.int32)
+    places[first, second] = np.arange(len(first))
+    places[second, first] = np.arange(len(first)) + len(first)
+    return places[~np.eye(n_classes, dtype=bool)].reshape(n_classes, -1)
 
 
 @dataclass(frozen=True)
@@ -35,7 +61,7 @@ class Tournament:
     def __init__(self, problem: Problem, scaling: ScalingKind | None, folds: Folds) -> None:
         self.problem, self.folds = problem, folds
         self.sample = take_sample(problem, scaling, 0)
-        self.groups = refit_folds(folds)
+        self.groups = refit_folds(problem, folds)
         self.schedule = duel_schedule(len(problem.classes))
         self._fits = 0
 
@@ -87,5 +113,5 @@ class Tournament:
         return weights.transpose(1, 2, 0), offsets.T
 
     def _scorer(self, weights: Array, offsets: Array) -> OneAgainstOne:
-        duels = Linear(self.sample.scaling, np.ascontiguousarray(weights, np.float32), offsets)
+        duels = Expansion(self.sample.steps, np.ascontiguousarray(weights, np.float32), offsets)
         return OneAgainstOne(duels, self.schedule)

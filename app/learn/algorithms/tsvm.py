@@ -8,10 +8,9 @@ from pydantic import Field
 
 from app.learn.candidates import Algorithm, Candidate, Params, Size
 from app.learn.folds import Folds
-from app.learn.linear import Linear
+from app.learn.functions import Expansion
 from app.learn.parameters import Cost, SampleRows, ScalingChoice, refit_folds, worth_trying
 from app.learn.problem import Array, Problem
-from app.learn.projection import principal_components
 from app.learn.sample import take_sample, typical_distance
 from app.learn.solvers.transductive import Design, Transduction
 
@@ -41,16 +40,15 @@ class _Setup:
     """The rows as the solver sees them, and a binary problem for each class in each fold."""
 
     def __init__(self, problem: Problem, params: TsvmParams, folds: Folds) -> None:
-        self.problem, self.params, self.groups = problem, params, refit_folds(folds)
+        self.problem, self.params, self.groups = problem, params, refit_folds(problem, folds)
         most_rows = params.sample_rows if params.unlabeled_weight else 0
-        self.sample = take_sample(problem, params.scaling, most_rows)
-        others = np.delete(np.arange(self.sample.X.shape[0]), self.sample.labeled)
-        X = self.sample.X[np.concatenate([self.sample.labeled, others])]
-        self.distance = typical_distance(X, problem.rng("width"))
+        sample = take_sample(problem, params.scaling, most_rows)
         # Uncorrelated columns make the solver's diagonal preconditioner nearly exact.
-        self.projection = principal_components(X, _COMPONENTS, problem.rng("components"))
-        bias = np.ones((X.shape[0], 1), np.float32)
-        self.X = np.hstack([self.projection.apply(X) / self.distance, bias])
+        self.sample = sample.projected(_COMPONENTS, problem.rng("components"))
+        others = np.delete(np.arange(sample.X.shape[0]), sample.labeled)
+        X = self.sample.X[np.concatenate([sample.labeled, others])]
+        self.distance = typical_distance(X, problem.rng("width"))
+        self.X = np.hstack([X / self.distance, np.ones((len(X), 1), np.float32)])
 
     def candidate(
         self, cost: float, solve: Callable[[Transduction], Array], used: dict[str, Any]
@@ -64,8 +62,8 @@ class _Setup:
         eligible = unlabeled or not (
             self.sample.has_unlabeled and "unlabeled_weight" in self.params.model_fields_set
         )
-        final = weights[:, -1].copy()
-        return Candidate(used, held_out, lambda: self._scorer(final), unlabeled, eligible)
+        scorer = Expansion(self.sample.steps, weights[:-1, -1] / self.distance, weights[-1, -1])
+        return Candidate(used, held_out, lambda: scorer, unlabeled, eligible)
 
     def _solve(self, cost: float, solve: Callable[[Transduction], Array]) -> Array:
         """(features, folds + 1, C) weights; the last fold leaves no label out."""
@@ -95,11 +93,6 @@ class _Setup:
             parts.append(solve(batch))
         W = np.hstack(parts).reshape(-1, kept.shape[1], len(classes))
         return W if n_classes > 2 else np.concatenate([-W, W], axis=2)
-
-    def _scorer(self, W: Array) -> Linear:
-        weights = W[:-1] / self.distance
-        offsets = W[-1] - self.projection.offset @ weights
-        return Linear(self.sample.scaling, self.projection.axes @ weights, offsets)
 
 
 def _candidates(problem: Problem, params: TsvmParams, folds: Folds) -> Iterator[Candidate]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from app.learn.framework.params import KernelParams, NodeParams
-from app.learn.functions import Functions, Polynomials, Sigmoids, as_columns, gaussians
+from app.learn.functions import Polynomials, Sigmoids, Step, as_columns, gaussians
 from app.learn.matrices import dense, in_blocks, squared_norms, unit_rows
 from app.learn.problem import Array, Matrix
 from app.learn.sample import Sample, typical_distance
@@ -26,7 +26,7 @@ _REDUNDANT = 2e-5
 class Basis:
     """Features H = values · R⁻¹, in which the norm of a function is plainly ‖w‖."""
 
-    functions: Functions
+    functions: Step
     size: int
     root: Array | None  # R, upper triangular, with RᵀR the landmarks' kernel; None for √m·I
     params: dict[str, Any]  # all of the algorithm's, with those of the basis filled in
@@ -40,7 +40,7 @@ class Basis:
         return np.ascontiguousarray(w, np.float32)
 
     def _block_features(self, X: Matrix) -> Array:
-        values = self.functions.apply(X)
+        values: Array = self.functions.apply(X)
         if self.root is None:
             values *= self.size**-0.5
             return values
@@ -88,11 +88,11 @@ def make_basis(sample: Sample, params: BasisParams, rng: np.random.Generator) ->
     return Basis(functions, size, None, params.model_dump() | {"nodes": size})
 
 
-def _landmarks(rows: Matrix, params: KernelParams, width: float) -> tuple[Functions, Array]:
+def _landmarks(rows: Matrix, params: KernelParams, width: float) -> tuple[Step, Array]:
     """The kernel at the rows that add something (d + 1, if it is linear), and its root."""
     mean_square = max(float(squared_norms(rows).mean()), 1e-12)
 
-    def kernel(at: Matrix) -> Functions:
+    def kernel(at: Matrix) -> Step:
         match params.kernel:
             case "rbf":
                 return gaussians(at, width**-2, bias=1.0)
@@ -110,7 +110,7 @@ def _landmarks(rows: Matrix, params: KernelParams, width: float) -> tuple[Functi
     return kernel(rows[order[:rank] - 1]), root
 
 
-def _sigmoids(anchors: Matrix, width: float, rng: np.random.Generator) -> Functions:
+def _sigmoids(anchors: Matrix, width: float, rng: np.random.Generator) -> Step:
     """Each node's boundary passes through a row, in a random direction."""
     count = anchors.shape[0]
     if sparse.issparse(anchors):

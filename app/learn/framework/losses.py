@@ -1,6 +1,6 @@
 """Losses on the labeled rows. Each is a linear model on the features Z, for a few costs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from app.learn.folds import Folds
 from app.learn.framework.params import HingeParams, SquaredParams
-from app.learn.parameters import refit_folds
+from app.learn.parameters import refit_folds, worth_trying
 from app.learn.problem import Array, Problem
 from app.learn.ridge import RidgePath
 from app.learn.solvers.hinge import (
@@ -75,7 +75,7 @@ def _hinge_loss(
     folds: Folds,
 ) -> Iterator[LinearFit]:
     y, n_classes = problem.y, len(problem.classes)
-    costs = _costs(params.cost, _HINGE_COSTS, Z)
+    costs = _costs(params.cost, worth_trying(_HINGE_COSTS, problem, folds, least=2), Z)
     span = principal_axes(Z)
     Z = Z @ span
 
@@ -88,7 +88,7 @@ def _hinge_loss(
 
     everyone = np.arange(len(y))
     held_out = {cost: np.full((len(y), n_classes), np.nan) for cost in costs}
-    for group in refit_folds(folds):
+    for group in refit_folds(problem, folds):
         for cost, solution in along_costs(np.delete(everyone, group), _VALIDATION_GAP):
             held_out[cost][group] = Z[group] @ solution.weights
     solutions = dict(along_costs(everyone, params.duality_gap))
@@ -105,7 +105,7 @@ multiclass_hinge = partial(_hinge_loss, solve_hinge)
 binary_hinge = partial(_hinge_loss, solve_one_against_rest)
 
 
-def _costs(given: float | None, multiples: tuple[float, ...], Z: Array) -> list[float]:
+def _costs(given: float | None, multiples: Sequence[float], Z: Array) -> list[float]:
     mean_square = float(np.vdot(Z, Z)) / len(Z) + 1e-12
     # The mean row is left out of the scale: it is the bias, which a graph hardly penalises.
     variance = float(Z.var(axis=0).sum()) + 1e-12

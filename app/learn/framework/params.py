@@ -54,6 +54,11 @@ class PenaltyParams(Params):
     )
     neighbors: Neighbors = 10
     sample_rows: SampleRows = 200_000
+    project: bool | None = Field(
+        None,
+        description="Build the basis, like the graph, on 64 principal components. "
+        "By default this is done for many rows, where it is faster and more accurate.",
+    )
 
 
 class GraphParams(PenaltyParams):

@@ -13,20 +13,21 @@ from scipy import linalg
 
 from app.learn.candidates import Candidate
 from app.learn.folds import Folds
-from app.learn.framework.bases import Basis, basis_choices, make_basis
+from app.learn.framework.bases import FEW_ROWS, Basis, basis_choices, basis_size, make_basis
 from app.learn.framework.losses import LinearFit
-from app.learn.framework.penalties import Penalty, penalty_matrix, with_laplacian
+from app.learn.framework.penalties import Penalty, penalty_matrix
 from app.learn.functions import Expansion
 from app.learn.parameters import worth_trying
-from app.learn.problem import Array, Matrix, Problem
+from app.learn.problem import Array, Problem
 from app.learn.sample import Sample, take_sample
 
 # An algorithm's parameters inherit from those of its parts, and each part reads its own.
 Loss: TypeAlias = Callable[[Array, Problem, Any, Folds], Iterator[LinearFit]]
-MakePenalty: TypeAlias = Callable[[Matrix, Any, np.random.Generator], Penalty]
+MakePenalty: TypeAlias = Callable[[Array, Any, np.random.Generator], Penalty]
 
 # Graph weights to try, the default first, as multiples of n / tr(HᵀMH).
 _GRAPH_WEIGHTS = (1.5, 15.0, 0.15)
+_COMPONENTS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,8 @@ class Space:
             weights = weights * shrink[:, None]
             if self.rotation is not None:
                 weights = self.rotation @ weights
-            coefficients = self.basis.coefficients(weights)
-            return Expansion(self.sample.scaling, self.basis.functions, coefficients, offsets)
+            steps = (*self.sample.steps, self.basis.functions)
+            return Expansion(steps, self.basis.coefficients(weights), offsets)
 
         used = self.basis.params | self.sample.params | fit.params
         return Candidate(used, fit.held_out, build, self.sample.has_unlabeled)
@@ -94,8 +95,11 @@ def labels_only(problem: Problem, params: Any, folds: Folds, loss: Loss) -> Iter
 def penalised_space(problem: Problem, params: Any, make_penalty: MakePenalty) -> Space:
     problem.progress("graph", 0.02)
     sample = take_sample(problem, params.scaling, params.sample_rows)
-    params = with_laplacian(params, sample.X.shape[0])
-    penalty = make_penalty(sample.X, params, problem.rng("graph"))
+    params = _suited(params, sample)
+    # Neighbours in the leading components are quicker to find, and less noisy.
+    projected = sample.projected(_COMPONENTS, problem.rng("components"))
+    penalty = make_penalty(projected.X, params, problem.rng("graph"))
+    sample = projected if params.project else sample
 
     problem.progress("features", 0.15)
     choice = basis_choices(sample.X, params, problem.rng("width"))[0]
@@ -106,3 +110,15 @@ def penalised_space(problem: Problem, params: Any, make_penalty: MakePenalty) ->
     roughness, rotation = linalg.eigh(matrix, lower=False, driver="evd", overwrite_a=True)
     features = (H[sample.labeled] @ rotation).astype(np.float64)
     return Space(sample, basis, features, rotation, np.maximum(roughness, 0, dtype=np.float64))
+
+
+def _suited(params: Any, sample: Sample) -> Any:
+    """Fill in what depends on whether the basis has about a function for each row.
+
+    With far fewer it follows the graph better in few dimensions. Nor can it follow √degree from
+    row to row, as the normalised Laplacian asks.
+    """
+    rows, columns = sample.X.shape
+    coarse = rows > max(FEW_ROWS, basis_size(params, rows, len(sample.labeled), columns))
+    suited = {"project": coarse, "laplacian": "plain" if coarse else "normalized"}
+    return params.model_copy(update={k: suited[k] for k, v in params if k in suited and v is None})

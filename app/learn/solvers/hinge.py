@@ -75,6 +75,7 @@ def solve_hinge(
         if gap <= tolerance or max_work <= 0 or round_ == _MAX_ROUNDS:
             break
         movable = np.where(slack > 0, alpha < cost, alpha > 0)
+        max_work -= Z.size * n_classes / 4  # in matrix products, which run faster
         max_work -= _sweep(
             damped, y, lengths, 1 - damping, cost, movable, alpha, V, last, max_work, round_
         )
