@@ -15,7 +15,7 @@ def mnist(run, labels=100):
     order = np.random.default_rng(0).permutation(len(data.y))[: run.size(70_000, 2 * labels)]
     first = np.concatenate([order[data.y[order] == digit][: labels // 10] for digit in range(10)])
     order = np.concatenate([first, order[~np.isin(order, first)]])
-    return data.X[order], data.y[order]
+    return data.X[order], data.y[order].astype(int)
 
 
 def split_files(run, X, y, labels):

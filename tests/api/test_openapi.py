@@ -20,6 +20,13 @@ CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_headers_conformance,response_schema_conformance"
 )
+# Made-up names would end nearly every call at a 404.
+SCHEMATHESIS_CONFIG = """
+[[operations]]
+include-path-regex = "[{]model[}]"
+exclude-method = "DELETE"
+parameters = { "path.model" = "fruit", "path.version" = "1" }
+"""
 
 
 @pytest.fixture(scope="module")
@@ -79,10 +86,12 @@ def test_schemathesis_finds_no_500_and_no_answer_that_breaks_the_document(
         unlabeled=unlabeled_fruit(30),
         id_column="id",
     )
+    (tmp_path / "schemathesis.toml").write_text(SCHEMATHESIS_CONFIG)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"]
     command += ["--checks", CHECKS, "--phases", "examples,fuzzing", "--max-examples", "10"]
     command += ["--seed", "1", "--generation-database", "none", "--request-timeout", "120"]
     command += ["--suppress-health-check", "all", "--no-shrink"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-6000:]
+    assert any(e["status"] == 200 and "/suspects" in e["path"] for e in service.events("request"))
     assert "Traceback" not in service.log()
