@@ -6,6 +6,7 @@ Every peer takes (labeled rows, their labels, unlabeled rows, new rows), scaled 
 import warnings
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
@@ -65,7 +66,12 @@ def label_spreading(X, y, unlabeled, new):
 
 
 def poisson_learning(X, y, unlabeled, new):
-    return _graph_learning(X, y, unlabeled, new, lambda ssl, graph: ssl.poisson(graph))
+    def poisson(ssl, graph):
+        # Its default solver diverges on a graph in several pieces.
+        whole = connected_components(graph)[0] == 1
+        return ssl.poisson(graph, solver="conjugate_gradient" if whole else "gradient_descent")
+
+    return _graph_learning(X, y, unlabeled, new, poisson)
 
 
 def laplace_learning(X, y, unlabeled, new):

@@ -64,5 +64,6 @@ class Algorithm(Generic[P]):
     # Peak bytes beside the data. It may refuse a size or parameter with a `SemifitError`.
     memory: Callable[[Size, P], int]
     supervised: bool = False  # makes no use of unlabeled rows
+    most_labels: int | None = None  # it learns from a random part of any more than these
     # Sums several candidates' scorers with given factors. Without it, one candidate is chosen.
     combine: Callable[[list[Any], Array], Scorer] | None = None

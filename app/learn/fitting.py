@@ -55,7 +55,9 @@ def check(algorithm: str, params: Mapping[str, Any], size: Size) -> int:
 def fit(problem: Problem, algorithm: str, params: Mapping[str, Any]) -> Fit:
     method, settings = _resolve(algorithm, params)
     clock = _StageClock(problem)
-    problem = replace(problem, progress=clock.progress)
+    problem = replace(problem, progress=clock.progress).with_labels(
+        method.most_labels or len(problem.y)
+    )
     folds = make_folds(problem)
     candidates = list(method.candidates(problem, settings, folds))
 
@@ -97,7 +99,9 @@ def fit(problem: Problem, algorithm: str, params: Mapping[str, Any]) -> Fit:
     trust = familiarity.judge(problem.X[rows])[1]
     seen = members[0].view(problem.X[rows]) if members[0].view else scaled
     findings = make_findings(problem, rows, seen, answers, trust, folds.rows, held_out)
-    metrics = report.estimate(problem, folds.rows, held_out, labels_only)
+    chances = findings.probabilities
+    unlabeled = None if chances is None else chances[~findings.is_labeled]
+    metrics = report.estimate(problem, folds.rows, held_out, labels_only, unlabeled)
     warnings = report.warnings(problem, folds.rows, answers.predictions)
     if len(problem.unlabeled) and not any(member.uses_unlabeled for member in members):
         warnings.append(report.unlabeled_unused(method))

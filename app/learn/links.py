@@ -62,7 +62,7 @@ def fit_link(
     if problem.classes:
         targets = smoothed_targets(problem.y[rows], len(problem.classes))
         sharpness = fit_factors(held_out.T[None], targets, np.ones(1), 2.0)[0] if len(rows) else 1
-        shares = problem.shares if problem.class_prior is None else problem.class_prior + 1e-12
+        shares = problem.shares if problem.class_prior is None else problem.population_shares
         weights = 1 / shares if isinstance(problem.class_weight, str) else problem.class_weight
         weights = np.ones(len(shares)) if weights is None else weights
         link = ClassLink(float(sharpness), np.log(shares / problem.shares), weights)

@@ -1,9 +1,9 @@
 """What every algorithm is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, TypeVar, cast
+from typing import Any, Literal, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,7 @@ class Problem:
     class_weight: Array | Literal["balanced"] | None = None  # (C,)
     # (l,) False for a label added to an earlier model: such rows were picked, not drawn.
     first_labels: Array | None = None
+    set_aside: Array = field(default_factory=lambda: np.zeros(0, int))  # labeled, but not used
     seed: int = 0
     memory_limit: int = 8 << 30  # bytes that the fit may use
     progress: Progress = no_progress
@@ -56,7 +57,7 @@ class Problem:
 
     @cached_property
     def unlabeled(self) -> Array:
-        return np.delete(np.arange(self.n_rows), self.labeled)
+        return np.delete(np.arange(self.n_rows), np.r_[self.labeled, self.set_aside])
 
     @cached_property
     def targets(self) -> Array:
@@ -69,6 +70,34 @@ class Problem:
     def shares(self) -> Array:
         """(C,) each class's share of the labels."""
         return np.bincount(self.y) / len(self.y)
+
+    @cached_property
+    def picked(self) -> Array:
+        """(l,) True for labels that were added to an earlier model."""
+        return np.zeros(len(self.y), bool) if self.first_labels is None else ~self.first_labels
+
+    @cached_property
+    def population_shares(self) -> Array:
+        """(C,) the best guess at each class's share of all rows. Picked labels say little of it."""
+        if self.class_prior is not None:
+            return self.class_prior + 1e-9
+        counts = np.bincount(self.y, np.where(self.picked, 0.25, 1))
+        return np.asarray(counts / counts.sum())
+
+    def with_labels(self, most: int) -> Self:
+        """With about `most` random labels, and still a few of every class."""
+        if len(self.y) <= most:
+            return self
+        order = self.rng("labels").permutation(len(self.y))
+        kept = np.zeros(len(order), bool)
+        kept[order[:most]] = True
+        for label in range(len(self.classes)):
+            kept[order[self.y[order] == label][:5]] = True
+        rows = self.labeled
+        first = ~self.picked[kept]
+        return replace(
+            self, labeled=rows[kept], y=self.y[kept], first_labels=first, set_aside=rows[~kept]
+        )
 
     def reuse(self, name: str, make: Callable[[], T]) -> T:
         """The stored part of this name, made now if no earlier fit left it."""

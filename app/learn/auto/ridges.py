@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, cg
 
 from app.learn.auto.anchors import Anchors, make_anchors
 from app.learn.auto.blend import Blend, View, single
@@ -18,9 +19,13 @@ from app.learn.problem import Array, Problem
 from app.learn.ridge import RidgePath
 from app.learn.spectrum import graph_features
 
+_MOST_EXACT = 2500  # rows or columns, whichever are fewer, for an eigendecomposition
+
 
 def linear(lens: Lens, folds: Folds, ridges: Sequence[float]) -> Iterator[Candidate]:
     X = lens.labeled
+    if min(X.shape) > _MOST_EXACT:
+        return _large_linear(lens, folds)
     if X.shape[0] <= X.shape[1]:
         along = X @ lens.mean
         path = RidgePath.from_gram(dense(X @ X.T) - along - along[:, None] + lens.mean @ lens.mean)
@@ -32,6 +37,34 @@ def linear(lens: Lens, folds: Folds, ridges: Sequence[float]) -> Iterator[Candid
         return single(lens.path, weights, mean - lens.mean @ weights)
 
     return _along(path, ridges, lens.problem, folds, build, f"linear on {lens.name}")
+
+
+def _large_linear(lens: Lens, folds: Folds) -> Iterator[Candidate]:
+    """Many labels on many columns, as in text: conjugate gradients for each of a few folds."""
+    problem, ridge = lens.problem, 0.5
+    mean = problem.targets.mean(axis=0)
+    Y = (problem.targets - mean).astype(np.float32)
+
+    def solve(rows: Array) -> tuple[Array, Array]:
+        X = lens.labeled[rows]
+        centre = np.asarray(X.mean(axis=0))
+
+        aim = X.T @ (Y[rows] - Y[rows].mean(axis=0))
+
+        def normal(flat: Array) -> Array:
+            F = X @ flat.reshape(aim.shape)
+            return np.asarray((X.T @ (F - F.mean(axis=0))).ravel() + ridge * lens.variance * flat)
+
+        system = LinearOperator((aim.size, aim.size), normal, dtype=np.float32)
+        weights = cg(system, aim.ravel(), rtol=1e-3, maxiter=50)[0].reshape(aim.shape)
+        return weights, Y[rows].mean(axis=0) + mean - centre @ weights
+
+    everyone, held_out = np.arange(len(Y)), np.full(Y.shape, np.nan)
+    for group in folds.merged(4):
+        weights, offsets = solve(np.delete(everyone, group))
+        held_out[group] = lens.labeled[group] @ weights + offsets
+    params = {"model": f"linear on {lens.name}, ridge {ridge:g}"}
+    yield Candidate(params, held_out, lambda: single(lens.path, *solve(everyone)), False)
 
 
 def gaussian(lens: Lens, folds: Folds, rate: float, landmarks: int) -> Iterator[Candidate]:

@@ -1,6 +1,7 @@
 """Ridge regression that is taught its own confident answers on unlabeled rows, in rounds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,8 @@ _SHARPNESS = 4  # of the pseudo-labels, for scores of unit spread
 _LABEL_WEIGHT = 0.3  # of all labeled rows together, beside 1 for all unlabeled ones
 _LANDMARKS = 500
 _KERNEL_FEATURES = 192
+
+Learner: TypeAlias = Callable[[Lens, Folds, Array], Iterator[Candidate]]
 
 
 def linear(lens: Lens, folds: Folds, unlabeled: Array) -> Iterator[Candidate]:
@@ -64,36 +67,40 @@ def _train(
 ) -> tuple[Array, Array]:
     """(fits, C, k) weights and (fits, C) offsets: one fit without each group, then one with all."""
     n_pool, n_features = pool.shape
-    Y = (problem.targets - problem.targets.mean(axis=0)).astype(np.float32)
+    Y = (problem.targets - problem.shares).astype(np.float32)
     gram, products = labeled.T @ labeled, Y.T @ labeled
     grams = np.stack([gram - labeled[g].T @ labeled[g] for g in groups] + [gram])
     aims = np.stack([products - Y[g].T @ labeled[g] for g in groups] + [products])
     pool_gram = pool.T @ pool / n_pool
-    unit = np.eye(n_features, dtype=np.float32) * (np.trace(pool_gram) + np.trace(gram) / len(Y))
-    unit = unit / 2 + np.eye(n_features, dtype=np.float32) * 1e-12
+    unit = np.eye(n_features, dtype=np.float32) * (np.trace(pool_gram) + 1e-9)
     weights = np.linalg.solve(grams + 0.1 * unit, aims.mT).mT
 
-    label_weight = max(_LABEL_WEIGHT / len(Y), 1 / (problem.n_rows - len(Y))) + 1 / n_pool * (
-        len(Y) < n_pool
-    )
+    label_weight = _LABEL_WEIGHT / len(Y) + 1 / len(problem.unlabeled)
     inverses = np.linalg.inv(pool_gram + label_weight * grams + 1e-3 * unit)
-    shares = problem.shares.astype(np.float32)[:, None]
+    shares = problem.population_shares.astype(np.float32)[:, None]
     tilt = np.ones((len(grams), *shares.shape), np.float32)
     for _ in range(_ROUNDS):
-        scores = (weights.reshape(-1, n_features) @ pool.T).reshape(len(grams), -1, n_pool)
-        sharpness = _SHARPNESS / (
-            np.sqrt(((weights @ pool_gram) * weights).sum(axis=2).mean(axis=1)) + 1e-12
-        )
-        scores -= scores.max(axis=1, keepdims=True)
-        scores *= sharpness[:, None, None]
-        odds = np.exp(np.maximum(scores, -30, out=scores), out=scores)
-        # Left alone, a class that is ahead takes over; so classes are held to their shares.
-        for _ in range(2):
-            tilt = shares * n_pool / (odds @ (1 / (tilt.mT @ odds)).mT)
-            tilt = np.maximum(tilt / tilt.max(axis=1, keepdims=True), 1e-6)
-        odds *= tilt
-        odds /= odds.sum(axis=1, keepdims=True)
-        odds -= odds.mean(axis=2, keepdims=True)
-        pseudo = (odds.reshape(-1, n_pool) @ pool).reshape(weights.shape) / n_pool
-        weights = (pseudo + label_weight * aims) @ inverses
-    return weights, np.log(tilt[:, :, 0]) / sharpness[:, None]
+        spread = np.sqrt(np.abs(np.vecdot(weights @ pool_gram, weights)).mean(axis=1))
+        sharpness = _SHARPNESS / (spread[:, None, None] + 1e-12)
+        scores = (weights * sharpness).reshape(-1, n_features) @ pool.T
+        chances, tilt = _pseudo_labels(scores.reshape(len(grams), -1, n_pool), shares, tilt)
+        pseudo = (chances.reshape(-1, n_pool) @ pool).reshape(weights.shape) / n_pool
+        weights = (pseudo - shares * pool.mean(axis=0) + label_weight * aims) @ inverses
+    # Scores refer to the labels' shares, like every candidate's; the link moves them to the prior.
+    given = 1 if problem.class_prior is None else problem.shares[:, None] / shares
+    return weights, (np.log(tilt * given) / sharpness)[:, :, 0]
+
+
+def _pseudo_labels(logits: Array, shares: Array, tilt: Array) -> tuple[Array, Array]:
+    """(fits, C, n) probabilities, and the factors on classes that bring them near their shares.
+
+    Left alone, a class that is ahead would take over.
+    """
+    logits -= logits.max(axis=1, keepdims=True)
+    odds = np.exp(np.maximum(logits, -30, out=logits), out=logits)
+    for _ in range(2):
+        tilt = shares / (odds @ (1 / (tilt.mT @ odds)).mT)
+        tilt = np.maximum(tilt / tilt.max(axis=1, keepdims=True), 1e-6)
+    odds *= tilt
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds, tilt

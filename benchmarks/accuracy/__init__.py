@@ -1,0 +1,1 @@
+"""How many errors `auto` makes beside its peers, and how honest its own report is."""
