@@ -223,7 +223,7 @@ def test_nested_objects_and_parquet_structs_become_columns(read):
     ("cells", "expected"),
     [
         (
-            pl.Series([0, 3600], dtype=pl.Int64).mul(1000).cast(pl.Datetime("ms", "Asia/Tokyo")),
+            pl.Series([0, 3_600_000]).cast(pl.Datetime("ms", "Asia/Tokyo")),
             "1970-01-01T01:00:00",
         ),
         (pl.Series([0, 1500]).cast(pl.Duration("ms")), 1.5),

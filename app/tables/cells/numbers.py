@@ -13,7 +13,10 @@ from app.tables.options import Array
 EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 _UNIT = r"^[-+(]?\s*(\p{Sc})|[0-9.)]\s*((?:[\p{L}\p{Sc}%°][\p{L}/]{0,7})|\p{L}{1,2}[23])\)?$"
-_INVALID = "is not a number. Correct it, or fit with another type in `column_types`"
+_INVALID = (
+    "is not a number, or not in this column's unit. "
+    "Correct it, or fit with another type in `column_types`"
+)
 _AMBIGUOUS = "could hold a decimal mark or a thousands separator"
 
 
