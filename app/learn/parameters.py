@@ -36,7 +36,7 @@ SampleRows: TypeAlias = Annotated[
     Field(
         ge=2,
         le=100_000_000,
-        description="The most rows to learn from: every labeled row, then unlabeled ones at random.",
+        description="The most rows to learn from: every labeled row, then random other ones.",
     ),
 ]
 

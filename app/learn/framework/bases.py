@@ -73,10 +73,7 @@ def make_basis(sample: Sample, params: BasisParams, rng: np.random.Generator) ->
     """The basis for one of `basis_choices`."""
     n_rows, n_columns = sample.X.shape
     size = basis_size(params, n_rows, len(sample.labeled), n_columns)
-    # Labeled rows for up to half, then random ones; repeated when there are too few rows.
-    first = rng.permutation(sample.labeled)[: size // 2]
-    others = rng.permutation(np.delete(np.arange(n_rows), first))
-    anchors = sample.X[np.resize(np.concatenate([first, others]), size)]
+    anchors = sample.X[_anchor_rows(n_rows, sample.labeled, size, rng)]
     width = params.kernel_width or 1.0
     if isinstance(params, KernelParams):
         functions, root = _landmarks(anchors, params, width)
@@ -86,6 +83,20 @@ def make_basis(sample: Sample, params: BasisParams, rng: np.random.Generator) ->
     else:
         functions = gaussians(anchors, 4 ** rng.random(size) / width**2)
     return Basis(functions, size, None, params.model_dump() | {"nodes": size})
+
+
+def _anchor_rows(n_rows: int, labeled: Array, count: int, rng: np.random.Generator) -> Array:
+    """Random rows, repeated when there are too few. Labeled ones go first only among few rows.
+
+    A function centred on a labeled row can fit its label with a spike. Among many rows a spike
+    is cheaper than any smooth function, and the label would reach no other row.
+    """
+    labeled, others = (
+        rng.permutation(labeled),
+        rng.permutation(np.delete(np.arange(n_rows), labeled)),
+    )
+    first = count // 2 if n_rows <= FEW_ROWS else 0
+    return np.resize(np.concatenate([labeled[:first], others, labeled[first:]]), count)
 
 
 def _landmarks(rows: Matrix, params: KernelParams, width: float) -> tuple[Step, Array]:

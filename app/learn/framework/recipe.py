@@ -17,9 +17,11 @@ from app.learn.framework.bases import FEW_ROWS, Basis, basis_choices, basis_size
 from app.learn.framework.losses import LinearFit
 from app.learn.framework.penalties import Penalty, penalty_matrix
 from app.learn.functions import Expansion
+from app.learn.matrices import sample_rows
+from app.learn.neighbors import nearest_neighbors
 from app.learn.parameters import worth_trying
 from app.learn.problem import Array, Problem
-from app.learn.sample import Sample, take_sample
+from app.learn.sample import Sample, take_sample, typical_distance
 
 # An algorithm's parameters inherit from those of its parts, and each part reads its own.
 Loss: TypeAlias = Callable[[Array, Problem, Any, Folds], Iterator[LinearFit]]
@@ -95,7 +97,7 @@ def labels_only(problem: Problem, params: Any, folds: Folds, loss: Loss) -> Iter
 def penalised_space(problem: Problem, params: Any, make_penalty: MakePenalty) -> Space:
     problem.progress("graph", 0.02)
     sample = take_sample(problem, params.scaling, params.sample_rows)
-    params = _suited(params, sample)
+    params = _suited(params, sample, problem.rng("shape"))
     # Neighbours in the leading components are quicker to find, and less noisy.
     projected = sample.projected(_COMPONENTS, problem.rng("components"))
     penalty = make_penalty(projected.X, params, problem.rng("graph"))
@@ -112,13 +114,22 @@ def penalised_space(problem: Problem, params: Any, make_penalty: MakePenalty) ->
     return Space(sample, basis, features, rotation, np.maximum(roughness, 0, dtype=np.float64))
 
 
-def _suited(params: Any, sample: Sample) -> Any:
-    """Fill in what depends on whether the basis has about a function for each row.
+def _suited(params: Any, sample: Sample, rng: np.random.Generator) -> Any:
+    """Fill in what was left out so that the basis can follow the graph.
 
-    With far fewer it follows the graph better in few dimensions. Nor can it follow √degree from
+    Far fewer functions than rows follow it better in few dimensions. Rows on a thin shape, whose
+    neighbours are close, need narrow functions. In neither case can the basis follow √degree from
     row to row, as the normalised Laplacian asks.
     """
     rows, columns = sample.X.shape
     coarse = rows > max(FEW_ROWS, basis_size(params, rows, len(sample.labeled), columns))
-    suited = {"project": coarse, "laplacian": "plain" if coarse else "normalized"}
+    some = sample.X[sample_rows(rows, 1000, rng)]
+    typical = typical_distance(some, rng)
+    reach = 3 * float(np.median(nearest_neighbors(some, 10, rng)[1][:, -1])) ** 0.5
+    thin = reach < typical
+    suited = {
+        "project": coarse,
+        "laplacian": "plain" if coarse or thin else "normalized",
+        "kernel_width": max(reach, typical / 5) if thin else None,
+    }
     return params.model_copy(update={k: suited[k] for k, v in params if k in suited and v is None})

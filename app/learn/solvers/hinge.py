@@ -159,7 +159,8 @@ def _block_total(wanted: Array, count: int, cost: float, total: float) -> float:
 
 
 @compiled(
-    "f8(f8[:,::1], i8[::1], f8[::1], f8[::1], f8, b1[:,::1], f8[:,::1], f8[:,::1], f8[:,::1], f8, i8)",
+    "f8(f8[:,::1], i8[::1], f8[::1], f8[::1], f8, b1[:,::1], "
+    "f8[:,::1], f8[:,::1], f8[:,::1], f8, i8)",
     fastmath=True,
     nogil=True,
 )

@@ -28,7 +28,7 @@ class Design:
 
     @cached_property
     def _squares(self) -> Array:
-        return np.square(self.X)
+        return np.asarray(np.square(self.X))
 
     def minimise(self, W: Array, up: Array, down: Array) -> Array:
         """Newton's method on `(ridge/2)‖w‖² + ½ Σ upᵢ·ℓ(oᵢ) + downᵢ·ℓ(−oᵢ)`, from W."""
