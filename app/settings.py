@@ -70,6 +70,8 @@ class Settings(BaseSettings):
         if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
             return f"postgresql+psycopg://{rest}"
         if scheme == "sqlite" and rest.strip("/") and ":memory:" not in rest:
+            if not (folder := Path(rest[1:]).parent).is_dir():
+                raise ValueError(f"the folder {folder} does not exist")
             return url
         raise ValueError("use sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE")
 

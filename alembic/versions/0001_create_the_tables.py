@@ -64,6 +64,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("contents", sa.JSON(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
         sa.Column("description", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("number", name="pk_models"),
         sa.UniqueConstraint("id", name="uq_models_id"),

@@ -59,4 +59,5 @@ class Companion:
 def _work(settings: Settings, worker_id: str, ready: Connection) -> None:
     configure_logs(settings)
     on_parent_exit(lambda: os.kill(os.getpid(), signal.SIGTERM))
-    Worker(settings, worker_id).run(lambda: ready.send(None))
+    with suppress(KeyboardInterrupt):  # Ctrl-C while it is starting
+        Worker(settings, worker_id).run(lambda: ready.send(None))

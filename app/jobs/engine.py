@@ -58,7 +58,9 @@ class Receiver:
 
     def __init__(self, store: Store, worker_id: str, run: Callable[[str], None]) -> None:
         self._store, self._sender = store, Sender(store)
-        self._stopped = False
+        self._id, self._stopped = worker_id, False
+        self._in_hand: set[str] = set()
+        self._missing: set[str] = set()
         DBOS(
             config={
                 "name": _APPLICATION,
@@ -74,7 +76,11 @@ class Receiver:
 
         @DBOS.workflow(name=_WORKFLOW)
         def deliver(job_id: str) -> None:
-            run(job_id)
+            self._in_hand.add(job_id)
+            try:
+                run(job_id)
+            finally:
+                self._in_hand.discard(job_id)
             if self._stopped:
                 threading.Event().wait()  # to return would record the job as done
             # The lane is free only once the engine has recorded this return.
@@ -104,10 +110,16 @@ class Receiver:
 
     def tidy(self, unfinished: Callable[[], Mapping[str, str]]) -> None:
         """Forget deliveries that are over, and repeat any that left its job unfinished."""
-        if over := DBOS.list_workflows(status=_OVER, limit=500, **_BRIEFLY):
-            DBOS.delete_workflows([workflow.workflow_id for workflow in over])
+        # The engine drops a delivery that meets a full disk, yet keeps it down as this worker's.
+        missing = _ids(status="PENDING", executor_id=self._id) - self._in_hand
+        dropped, self._missing = missing & self._missing, missing
+        if over := dropped | _ids(status=_OVER, limit=500):
+            DBOS.delete_workflows(list(over))
         if lanes := unfinished():
-            known = DBOS.list_workflows(workflow_ids=list(lanes), **_BRIEFLY)
-            for job_id in lanes.keys() - {workflow.workflow_id for workflow in known}:
+            for job_id in lanes.keys() - _ids(workflow_ids=list(lanes)):
                 with self._store.database.exclusive() as connection:
                     self._sender.send(connection, job_id, lanes[job_id])
+
+
+def _ids(**filters: Any) -> set[str]:
+    return {workflow.workflow_id for workflow in DBOS.list_workflows(**filters, **_BRIEFLY)}

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.errors import InvalidRequest
-from app.learn.fitting import Size, check
+from app.learn.admission import check
+from app.learn.candidates import Size
 from app.settings import Settings
 from app.store import ModelRecord, Store
 from app.store.data import open_data

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from app.errors import OutOfMemory, SemifitError, TimedOut
+from app.errors import OutOfMemory, SemifitError, StorageFull, TimedOut, Unavailable
 from app.jobs.processes import Assignment, Ended, FitProcess, FitProcesses, Progressed
 from app.logs import log_context
 from app.settings import Settings
@@ -18,6 +18,7 @@ from app.store.jobs import Attempt
 log = logging.getLogger(__name__)
 
 _LIMITS_EVERY, _REPORT_EVERY = 0.05, 0.25  # seconds
+_insist = partial(outlast_outage, outage=(Unavailable, StorageFull))
 
 
 class Supervisor:
@@ -33,7 +34,7 @@ class Supervisor:
         """Returns when the job has ended or is no longer this worker's."""
         start = partial(self._store.jobs.start, job_id)
         with log_context(job_id=job_id):
-            while not self._stopping.is_set() and (attempt := outlast_outage(start)):
+            while not self._stopping.is_set() and (attempt := _insist(start)):
                 log.info("job started", extra={"attempt": attempt.number})
                 if self._attempt(Assignment(attempt, self._memory_limit)):
                     break
@@ -63,9 +64,9 @@ class Supervisor:
             del self._running[process]
         if ended is None:
             still_ours = partial(self._store.jobs.is_wanted, attempt)
-            return self._stopping.is_set() or not outlast_outage(still_ours)
+            return self._stopping.is_set() or not _insist(still_ours)
         if ended.problem:
-            outlast_outage(partial(self._store.jobs.fail, attempt, ended.problem))
+            _insist(partial(self._store.jobs.fail, attempt, ended.problem))
         log.info("job ended", extra={"error": ended.problem})
         return True
 

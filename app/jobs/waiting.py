@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from app.errors import Unavailable
 from app.store import Job, Store
 
 
@@ -30,7 +31,9 @@ class Waiter:
                 return job
             with suppress(TimeoutError):
                 await asyncio.wait_for(ended.wait(), seconds)
-            return await asyncio.to_thread(self._store.jobs.get, job_id)
+            with suppress(Unavailable):  # an error would suggest that the job was not accepted
+                job = await asyncio.to_thread(self._store.jobs.get, job_id)
+            return job
         finally:
             del self._waiting[wake]
             if not self._waiting:

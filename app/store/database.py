@@ -1,6 +1,7 @@
 """Transactions, and the one place where a database's failures become errors for users."""
 
 import logging
+import math
 import sqlite3
 import threading
 import time
@@ -44,6 +45,7 @@ class Database:
         )
         self.engine = self.dialect.engine
         self.now = self.dialect.now
+        self._quiet_until = 0.0
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
@@ -74,7 +76,9 @@ class Database:
                 "intact. Delete models or free some space, then try again."
             )
         # The cause names hosts and users, so it is for the log alone.
-        log.warning("database unavailable", extra={"cause": str(cause)})
+        if time.monotonic() > self._quiet_until:
+            self._quiet_until = time.monotonic() + 5
+            log.warning("database unavailable", extra={"cause": str(cause)})
         return Unavailable("The database cannot be reached just now. Try again shortly.")
 
     def query(self, statement: sa.Executable) -> list[sa.Row[Any]]:
@@ -115,13 +119,17 @@ class Database:
         return thread
 
 
-def outlast_outage(action: Callable[[], T], seconds: float = float("inf")) -> T:
-    """Repeat `action` while the database is unavailable, for at most `seconds`."""
+def outlast_outage(
+    action: Callable[[], T],
+    seconds: float = math.inf,
+    outage: tuple[type[SemifitError], ...] = (Unavailable,),
+) -> T:
+    """Repeat `action` while it raises an `outage` error, for at most `seconds`."""
     deadline = time.monotonic() + seconds
     while True:
         try:
             return action()
-        except Unavailable:
+        except outage:
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.5)

@@ -72,7 +72,9 @@ class Models:
             return _records(connection, [_find(connection, reference, *models.c)])[0]
 
     def page(self, name: str | None, limit: int, cursor: str | None) -> Page[ModelRecord]:
-        select = models.select()
+        """Descriptions lack `columns` here, which can run to megabytes."""
+        brief = (column for column in models.c if column is not models.c.description)
+        select = sa.select(*brief, models.c.summary.label("description"))
         if name is not None:
             select = select.where(_is(models.c.name, name))
         with self._database.transaction() as connection:
@@ -97,6 +99,7 @@ class Models:
             "version": version,
             "contents": asdict(model.contents),
             "options": model.options,
+            "summary": {key: part for key, part in model.description.items() if key != "columns"},
             "description": model.description,
         }
         connection.execute(models.insert().values(created_at=self._database.now), row)

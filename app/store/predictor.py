@@ -47,8 +47,9 @@ def check_export(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         sections = read_archive(file)
     try:
-        _try_out(_assemble(sections, path.stat().st_size))
-        return {**sections["description"][0], "base": None}
+        description = {**sections["description"][0], "base": None}
+        _try_out(_assemble(sections, path.stat().st_size), description)
+        return description
     except Exception as error:  # parts that do not fit together can fail in any way
         raise InvalidData(f"The model failed a trial prediction: {error!s:.200}") from error
 
@@ -73,8 +74,14 @@ def _assemble(sections: Sections, nbytes: int) -> Predictor:
     return Predictor(encoder, unpack(*sections["model"]), classes, nbytes)
 
 
-def _try_out(predictor: Predictor) -> None:
-    row = [_TRIAL_VALUES.get(c.type, [0] * c.size) for c in predictor.encoder.schema.columns]
+def _try_out(predictor: Predictor, description: dict[str, Any]) -> None:
+    columns = predictor.encoder.schema.columns
+    described = [column["name"] for column in description["columns"]], description["task"]
+    task = "classification" if predictor.classes else "regression"
+    if described != ([column.name for column in columns], task):
+        raise ValueError("it does not match its description.")
+    Limits().check("features", sum(abs(column.size) for column in columns), "The model")
+    row = [_TRIAL_VALUES.get(column.type, [0] * column.size) for column in columns]
     X = predictor.encoder.encode(Rows([row, row], "trial"), Limits()).X
     answer = predictor.model.predict(X)
     n_classes = len(predictor.classes)

@@ -72,6 +72,7 @@ models = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("contents", sa.JSON, nullable=False),
     sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("summary", sa.JSON, nullable=False),  # for pages: the description less its columns
     sa.Column("description", sa.JSON, nullable=False),
     sa.UniqueConstraint("name", "version"),
 )

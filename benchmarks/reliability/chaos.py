@@ -17,12 +17,12 @@ class Chaos:
         self._apis, self._workers, self._postgres = apis, workers, postgres
         self._random, self._longest_freeze = random.Random(seed), longest_freeze
         self._faults = {
-            "API killed": lambda: self._restart(self._one_of(apis), signal.SIGKILL),
-            "API restarted": lambda: self._restart(self._one_of(apis), signal.SIGTERM),
-            "API frozen": lambda: self._freeze(self._one_of(apis).family()),
-            "worker killed": lambda: self._restart(self._one_of(workers), signal.SIGKILL),
-            "worker restarted": lambda: self._restart(self._one_of(workers), signal.SIGTERM),
-            "worker frozen": lambda: self._freeze(self._one_of(workers).family()),
+            "API killed": lambda: self._restart(self._api(), signal.SIGKILL),
+            "API restarted": lambda: self._restart(self._api(), signal.SIGTERM),
+            "API frozen": lambda: self._freeze(self._api().family()),
+            "worker killed": lambda: self._restart(self._busy_worker(), signal.SIGKILL),
+            "worker restarted": lambda: self._restart(self._busy_worker(), signal.SIGTERM),
+            "worker frozen": lambda: self._freeze(self._busy_worker().family()),
             "fits killed": self._kill_fits,
             "fits frozen": lambda: self._freeze(self._fits()),
         }
@@ -33,16 +33,25 @@ class Chaos:
         """Every kind of fault once, with a call of `pause` before each."""
         for name in self._random.sample(list(self._faults), len(self._faults)):
             pause()
-            time.sleep(self._random.uniform(0, 0.1))
             self._faults[name]()
             self.dealt[name] += 1
 
-    def _one_of(self, commands):
-        # One that is still starting would show little.
-        return self._random.choice(commands).wait_until_ready()
+    def _api(self):
+        return self._random.choice(self._apis).wait_until_ready()
+
+    def _busy_worker(self):
+        """One in the middle of a job; or any, if the queue has run dry."""
+        deadline = time.monotonic() + 5
+        while time.monotonic() < deadline:
+            for worker in self._workers:
+                if worker.is_ready() and "job started" in worker.log().splitlines()[-1]:
+                    time.sleep(self._random.uniform(0, 0.1))
+                    return worker
+            time.sleep(0.01)
+        return self._workers[0].wait_until_ready()
 
     def _fits(self):
-        return [fit for worker in self._workers for fit in worker.fit_processes()]
+        return self._busy_worker().fit_processes()
 
     def _restart(self, command, number):
         family = command.family()
@@ -63,6 +72,7 @@ class Chaos:
     def _crash_postgres(self):
         for command in (*self._apis, *self._workers):
             command.wait_until_ready()
+        self._busy_worker()
         self._postgres.crash()
         time.sleep(self._random.uniform(0.3, 1) * self._longest_freeze)
         self._postgres.start()

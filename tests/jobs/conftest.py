@@ -11,7 +11,10 @@ from tests.support.processes import Worker
 def worker(database_kind, tmp_path_factory):
     """One worker for a module's tests, on each kind of database."""
     folder = tmp_path_factory.mktemp("worker")
-    with fresh_database(database_kind, folder) as url, Worker(url, folder) as worker:
+    with (
+        fresh_database(database_kind, folder) as url,
+        Worker(url, folder, worker_timeout_seconds=4) as worker,
+    ):
         yield worker
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from app.errors import Conflict, InvalidData, InvalidRequest
+from app.jobs.engine import Sender
 from app.store import Idempotency
 from app.store.archive import read_archive, write_archive
 from app.store.data import load_findings, open_data
@@ -41,6 +42,11 @@ def test_the_same_request_gives_the_same_model(caller):
 def test_class_weights_reach_the_solver_in_the_order_of_the_classes(caller):
     model = caller.fit(fit_body(class_weight={"c": 1e12}))
     assert (caller.predict(model, NEW_ROWS).predictions == 2).mean() > 0.9
+
+
+def test_a_job_that_the_engine_lost_is_delivered_again(caller, monkeypatch):
+    monkeypatch.setattr(Sender, "send", lambda *_: None)
+    caller.fit(fit_body())
 
 
 def test_racing_retries_make_one_job(caller):
@@ -124,6 +130,7 @@ def test_an_exported_model_comes_back_but_not_with_a_part_that_does_not_fit(call
         {"model": read_archive(export_model(caller.store, wider))["model"]},
         {"model": ({"root": 3, "objects": []}, {})},
         {"description": (model.description | {"classes": ["a", "b"]}, {})},
+        {"description": (model.description | {"task": "regression"}, {})},
     ):
         with path.open("wb") as file:
             write_archive(intact | change, file)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from app.jobs.engine import migrate
 from app.store.archive import FORMAT_VERSION
 from app.store.data import load_findings
-from app.store.predictor import check_export, import_model
+from app.store.predictor import check_export, export_model, import_model
 from tests.store.record_formats import FIXTURES, answers, run_here
 from tests.support.jobs import Caller
 
@@ -34,7 +34,9 @@ def test_an_old_database_predicts_and_finishes_its_queue(folder, recorded, tmp_p
     with closing(Caller(f"sqlite:///{tmp_path}/old.db")) as caller:
         migrate(store := caller.store)
         for name, case in recorded.items():
-            assert_answers(caller, store.models.get(name), case)
+            assert_answers(caller, model := store.models.get(name), case)
+            (tmp_path / "export.zip").write_bytes(export_model(store, model).read())
+            assert check_export(tmp_path / "export.zip") == model.description
         assert load_findings(store, store.models.get("table@default")).suggestions(2)
         (job_id,) = store.jobs.unfinished()
         assert run_here(store, job_id).description["data"] == {"labeled": 13, "unlabeled": 17}
