@@ -15,6 +15,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 from app.api import openapi
 from app.api.access import Access
+from app.api.helpers import start_fork_server
 from app.api.observing import Observing, StateCollector
 from app.api.problems import parameter_error, routing_error
 from app.api.routes import console, fit, jobs, models, operations, predict, rows, v2
@@ -23,6 +24,7 @@ from app.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:
+    start_fork_server()
     registry = CollectorRegistry()
 
     @asynccontextmanager

@@ -100,12 +100,16 @@ class Service:
         return [root, *root.children(recursive=True)]
 
     def memory(self):
-        """Bytes resident in all the service's processes, with shared pages counted for each."""
-        total = 0
+        """Bytes resident in all the service's processes, with mapped files counted once.
+
+        Pages that a forked process still shares count twice, so the figure errs on the high side.
+        """
+        own, mapped = 0, 0
         for process in self.processes():
             with suppress(psutil.NoSuchProcess):
-                total += process.memory_info().rss
-        return total
+                info = process.memory_info()
+                own, mapped = own + info.rss - info.shared, max(mapped, info.shared)
+        return own + mapped
 
     @contextmanager
     def peak_memory(self):

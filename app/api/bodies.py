@@ -113,7 +113,7 @@ async def _whole(request: Request) -> bytes:
     """As `request.body`, without the cost of its generator."""
     content = b""
     while (message := await request.receive())["type"] == "http.request":
-        content += message["body"]
+        content += bytes(message["body"])
         if not message.get("more_body"):
             return content
     raise ClientDisconnect

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from multiprocessing import forkserver
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import psutil
@@ -32,14 +33,18 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+def start_fork_server() -> None:
+    """Returns at once, so that the server's imports overlap the rest of start-up."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # or an `app` folder in the working directory hides ours
+    forkserver.set_forkserver_preload(["app.api.preload"])
+    forkserver.ensure_running()
+
+
 class Helpers:
     """Up to `size` processes, started as they are needed. Further tasks wait their turn."""
 
     def __init__(self, settings: Settings, size: int) -> None:
         self._settings = settings
-        self._context = multiprocessing.get_context("forkserver")
-        os.environ["PYTHONSAFEPATH"] = "1"  # or an `app` folder where it starts would hide ours
-        self._context.set_forkserver_preload(["app.api.preload"])
         # A pool for each process, since a pool that loses one process fails all its tasks.
         # Last in, first out, so that work goes to the process whose caches are warm.
         self._idle: asyncio.LifoQueue[ProcessPoolExecutor] = asyncio.LifoQueue()
@@ -78,7 +83,9 @@ class Helpers:
             self._idle.get_nowait().shutdown()
 
     def _new(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, self._context, _start, (self._settings,))
+        return ProcessPoolExecutor(
+            1, multiprocessing.get_context("forkserver"), _start, (self._settings,)
+        )
 
 
 # The rest runs in a helper.

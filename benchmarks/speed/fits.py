@@ -76,10 +76,11 @@ def refit(run):
 
 
 def flops(run):
-    """MR-ELM's stages on mnist, beside their arithmetic at this machine's matrix-multiply rate"""
+    """MR-ELM's stages on mnist's pixels, beside their arithmetic at the matrix-multiply rate"""
     X, y = mnist(run)
     with Service() as service:
-        model = service.fit(algorithm="mr-elm", **split_files(run, X, y, LABELS))
+        files = split_files(run, X, y, LABELS)
+        model = service.fit(algorithm="mr-elm", params={"project": False}, **files)
     square = np.random.default_rng(0).random((2000, 2000), np.float32)
     rate = 2 * len(square) ** 3 / min(timed(np.dot, square, square.copy())[0] for _ in range(5))
     n, m, k = (model["params"][name] for name in ("sample_rows", "nodes", "neighbors"))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 import joblib
 import sklearn
 
@@ -33,6 +34,7 @@ class Load:
 
 
 def wrk(run, url, body, connections, seconds=10):
+    httpx.post(url, json=body, timeout=60, trust_env=False).raise_for_status()  # loads the model
     script = run.folder / "request.lua"
     script.write_text(SCRIPT.replace("BODY", json.dumps(body)))
     options = ["-t1", f"-c{connections}", f"-d{run.size(seconds, 2)}s", "--timeout=30s"]

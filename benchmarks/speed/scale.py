@@ -8,6 +8,7 @@ from benchmarks.service import Service
 from benchmarks.speed.inputs import curved_clusters, label_column, split_files
 from benchmarks.speed.report import GB, figure, timed
 
+ALGORITHMS = ("auto", "mr-elm", "mcucsvm")
 LABELS = 100
 NEW_ROWS = 20_000
 
@@ -16,7 +17,7 @@ def million(run):
     """From 100,000 rows of 32 numbers to 1,000,000, with the same 100 labels"""
     X, y = curved_clusters(run.size(1_000_000), 32)
     new = curved_clusters(NEW_ROWS, 32, seed=1)
-    for algorithm in ("auto", "mr-elm", "mcucsvm"):
+    for algorithm in ALGORITHMS:
         results = []
         for rows in (len(X) // 10, len(X)):
             files = split_files(run, X[:rows], y, LABELS)
@@ -40,7 +41,7 @@ def embeddings(run):
 
 
 def shapes(run):
-    """Many labels, many classes and many sparse columns, with `auto`"""
+    """Many labels, many classes and many sparse columns"""
     cases = (
         ("{labels:,} labeled rows of {rows:,}", curved_clusters, 50_000, 32, 10, 20_000),
         ("{classes} classes, {rows:,} rows", curved_clusters, 20_000, 32, 200, 1000),
@@ -49,9 +50,11 @@ def shapes(run):
     for subject, make, rows, columns, classes, labels in cases:
         rows, labels = run.size(rows, 5 * classes), run.size(labels, 2 * classes)
         files = split_files(run, *make(rows, columns, classes), labels)
-        result = measured_fit(make(2000, columns, classes, seed=1), **files)
+        new = make(2000, columns, classes, seed=1)
         sizes = {"rows": rows, "columns": columns, "classes": classes, "labels": labels}
-        yield from described(subject.format(**sizes), *result)
+        for algorithm in ALGORITHMS:
+            result = measured_fit(new, algorithm=algorithm, **files)
+            yield from described(f"`{algorithm}`, {subject.format(**sizes)}", *result)
 
 
 def measured_fit(new, **fit):

@@ -190,6 +190,7 @@ def test_algorithms_come_with_the_schema_of_their_params(http):
 
 def test_unknown_paths_and_methods_are_problems(http):
     assert "/docs" in refusal(http.get("/nothing"), 404)
-    assert refusal(http.get("/jobs/%00"), 404)
+    for path in ("/jobs/%00", "/console/%00", "/console/" + "x" * 5000, "/docs/assets/none.js"):
+        assert refusal(http.get(path), 404)
     assert refusal(response := http.get("/predict"), 405)
     assert response.headers["allow"] == "POST"

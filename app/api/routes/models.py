@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.api import examples
 from app.api.answers import class_names
-from app.api.bodies import Body, receive_fields
+from app.api.bodies import Body, receive_bytes, receive_fields
 from app.api.fields import read_fields
 from app.api.openapi import BINARY, as_form, as_json, json_or_form, request_body
 from app.api.payloads import Payload, read_chunks
@@ -20,7 +20,7 @@ from app.api.routes.parameters import Cursor, Limit, Reference, resource_router
 from app.api.schemas.fit import LabeledFields
 from app.api.schemas.models import Alias, AliasTarget, Evaluation, ImportFields, Model, ModelPage
 from app.api.service import CurrentService
-from app.errors import InvalidData, InvalidRequest
+from app.errors import InvalidData, InvalidRequest, TooLarge
 from app.learn.metrics import evaluate
 from app.store import ModelRecord, predictor
 from app.store.data import open_data
@@ -67,10 +67,13 @@ async def set_alias(
 ) -> Alias:
     """Point an alias at a version. The alias `default` is what the bare name means."""
     async with service.body() as body:
-        await receive_fields(request, body, service.settings)
-        answer = await service.uploads.run(_set_alias, body, name, alias)
+        await receive_bytes(request, body, service.settings, "max_json_bytes")
+        if not body.in_memory:
+            raise TooLarge('The body is too large. Send only a version, as in {"version": 3}.')
+        version = read_fields(body, AliasTarget, service).version
+    model_id = await run_in_threadpool(service.store.models.set_alias, name, alias, version)
     await run_in_threadpool(service.catch_up)
-    return answer
+    return Alias(name=name, alias=alias, version=version, model_id=model_id)
 
 
 @router.delete("/models/{name}/aliases/{alias}", status_code=204)
@@ -130,12 +133,6 @@ async def import_model(
 def _shown(record: ModelRecord) -> dict[str, Any]:
     own = ("id", "name", "version", "aliases", "has_data", "created_at", "evaluations")
     return record.description | {field: getattr(record, field) for field in own}
-
-
-def _set_alias(resources: Resources, body: Body, name: str, alias: str) -> Alias:
-    version = read_fields(body, AliasTarget, resources).version
-    model_id = resources.store.models.set_alias(name, alias, version)
-    return Alias(name=name, alias=alias, version=version, model_id=model_id)
 
 
 def _evaluate(resources: Resources, body: Body, reference: str) -> Payload:
