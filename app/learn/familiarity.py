@@ -32,7 +32,8 @@ class Familiarity:
 
 
 def fit_familiarity(problem: Problem, scaling: Scaling, rows: Array, sample: Matrix) -> Familiarity:
-    """From the scaled `sample` of the training rows at `rows`, which include labeled ones."""
+    """From the `sample` of the training rows at `rows`, which include labeled ones."""
+    sample = scaling.apply(sample)
     norms = squared_norms(sample)
     n_random = min(_RANDOM_ANCHORS, (len(rows) + 1) // 2)
     chosen = list(sample_rows(len(rows), n_random, problem.rng("anchors")))

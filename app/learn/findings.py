@@ -42,8 +42,9 @@ class Findings:
     places: Array  # (p, k) where each lies, in a few dimensions
     is_labeled: Array  # (p,)
     unreached: Array  # (p,) in a group far from every label
-    values: Array  # (p,) the label, or else the prediction
+    predictions: Array  # (p,)
     probabilities: Array | None  # (p, C)
+    known: Array  # the labels of those that have one
     # The labeled rows that could be held out.
     checked: Array  # (m,) positions in the data
     labels: Array  # (m,)
@@ -56,7 +57,7 @@ class Findings:
         return [
             Suggestion(
                 int(self.rows[i]),
-                self.values[i].item(),
+                self.predictions[i].item(),
                 None if confidence is None else float(confidence[i]),
                 reason,
             )
@@ -76,7 +77,9 @@ class Findings:
         ]
 
     def points(self) -> list[Point]:
-        columns = (self.rows, *lay_out(self.places).T, self.is_labeled, self.values)
+        values = self.predictions.copy()
+        values[self.is_labeled] = self.known
+        columns = (self.rows, *lay_out(self.places).T, self.is_labeled, values)
         return [Point(*row) for row in zip(*(c.tolist() for c in columns), strict=True)]
 
     def residuals(self) -> tuple[Array, Array]:

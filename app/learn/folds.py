@@ -52,7 +52,7 @@ def make_folds(problem: Problem) -> Folds:
     if problem.classes:
         counts = np.bincount(problem.y)
         order = order[np.argsort(problem.y[order], kind="stable")]
-        order, n_classes = order[counts[problem.y[order]] > 1], np.count_nonzero(counts > 1)
+        order, n_classes = order[counts[problem.y[order]] > 1], int(np.count_nonzero(counts > 1))
     if n_classes > 1 or (not problem.classes and len(order) > 2):
         fold_of[order] = np.arange(len(order)) % (len(order) // n_classes)
         most_rows = np.clip(_MOST_SCORES // n_classes, *_MOST_ROWS)

@@ -22,10 +22,11 @@ class Model:
         width = X.shape[1] if isinstance(X, np.ndarray) else 0
         first, *rest = blocks(max(X.shape[0], 1), max(width, 1024))
         if not rest:
-            return self.link.answer(*self._assess(X))
-        parts = zip(*(self._assess(X[rows]) for rows in (first, *rest)), strict=True)
+            return self.link.answer(*self.assess(X))
+        parts = zip(*(self.assess(X[rows]) for rows in (first, *rest)), strict=True)
         return self.link.answer(*(np.concatenate(part) for part in parts))
 
-    def _assess(self, X: Matrix) -> tuple[Array, Array, Array]:
+    def assess(self, X: Matrix) -> tuple[Array, Array, Array]:
+        """Scores, trust and unfamiliarity: what the link makes answers from."""
         unfamiliar, trust = self.familiarity.judge(X)
         return self.scorer.scores(X).astype(np.float64, copy=False), trust, unfamiliar

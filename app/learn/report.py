@@ -1,60 +1,61 @@
 """The honest account of a fit: estimated metrics, and warnings about what they hide."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from app.errors import Notice
-from app.learn.candidates import Algorithm
+from app.learn.findings import Findings
 from app.learn.metrics import class_metrics, value_metrics
-from app.learn.model import Prediction
-from app.learn.problem import Array, Problem
+from app.learn.outcome import Outcome
+from app.learn.problem import Array
 
-_METHOD = (
-    "Cross-validation on {count} labeled rows, with the choice of settings repeated without "
-    "each held-out row. It assumes that rows are independent."
-)
-_LEAST_UNLABELED = 30
 _CLASS_FIGURES = ("accuracy", "accuracy_interval", "interval_level", "macro_f1", "log_loss")
 _VALUE_FIGURES = ("rmse", "mae", "r2")
+_LEAST_UNLABELED = 30  # to say how hard the population is
 
 
-def estimate(
-    problem: Problem,
-    rows: Array,
-    held_out: Prediction,
-    labels_only: Prediction | None,
-    unlabeled: Array | None,
-) -> dict[str, Any]:
-    """Metrics from the held-out predictions for `rows`, positions among the labeled rows.
-
-    `unlabeled` holds the model's probabilities for a sample of the unlabeled rows.
-    """
+def estimate(outcome: Outcome, labels_only: Outcome, rows: Array) -> dict[str, Any]:
+    """Metrics on new rows, from held-out ones. `rows` are the positions of the sample."""
+    problem, count = outcome.problem, len(outcome.folds.rows)
     headline = ("accuracy",) if problem.classes else _VALUE_FIGURES
-    if not len(rows):
+    if not count:
         names = (*_CLASS_FIGURES, "confusion", "per_class") if problem.classes else headline
         return {
             **dict.fromkeys(names),
             "labels_only": dict.fromkeys(headline),
             "method": "Not estimated: there are too few labels to hold any out.",
         }
-    y, weights, method = problem.y[rows], np.ones(len(rows)), _METHOD.format(count=len(rows))
+    y, unlabeled = problem.y[outcome.folds.rows], np.flatnonzero(~np.isin(rows, problem.labeled))
+    weights = np.ones(count)
+    method = (
+        f"Cross-validation on {count} labeled rows, with the choice of settings repeated "
+        "without each held-out row. It assumes that rows are independent."
+    )
     if problem.class_prior is not None:
         weights = (problem.population_shares / problem.shares)[y]
-        method += " Rows are weighted to `class_prior`."
-    if problem.picked.any() and unlabeled is not None and len(unlabeled) >= _LEAST_UNLABELED:
-        assert held_out.probabilities is not None
-        weights = _as_hard_as(unlabeled, held_out.probabilities, weights)
-        method += " As added labels tend to be hard ones, rows are weighted to be as hard as the unlabeled rows."
+        method += " Rows are weighted to class_prior."
+    stratified = problem.classes and problem.picked.any() and len(unlabeled) >= _LEAST_UNLABELED
+    if stratified:
+        method += " Added labels tend to be hard ones, so rows are weighted to match the unlabeled."
 
-    def measure(prediction: Prediction) -> dict[str, Any]:
-        if problem.classes:
-            return class_metrics(prediction, y, problem.classes, weights)
-        return value_metrics(prediction, y)
+    def measure(outcome: Outcome) -> dict[str, Any]:
+        held_out = outcome.held_out
+        if held_out.probabilities is None:
+            return value_metrics(held_out, y)
+        if not stratified:
+            return class_metrics(held_out, y, problem.classes, weights)
+        scorer, link = outcome.build()
+        scores, trust = scorer.scores(outcome.sample[unlabeled]), np.ones(len(unlabeled))
+        population = link.answer(scores.astype(np.float64), trust, trust < 1).probabilities
+        assert population is not None
+        matched = _as_hard_as(population, held_out.probabilities, weights)
+        return class_metrics(held_out, y, problem.classes, matched)
 
-    baseline = measure(labels_only) if labels_only else {}
+    baseline = measure(labels_only) if labels_only.candidates else {}
     beside = {name: baseline.get(name) for name in headline}
-    return {**measure(held_out), "labels_only": beside, "method": method}
+    return {**measure(outcome), "labels_only": beside, "method": method}
 
 
 def _as_hard_as(population: Array, sample: Array, weights: Array) -> Array:
@@ -71,45 +72,60 @@ def _as_hard_as(population: Array, sample: Array, weights: Array) -> Array:
     return np.asarray(weights * wanted[strata] / np.bincount(strata, weights)[strata])
 
 
-def warnings(problem: Problem, rows: Array, predicted: Array) -> list[Notice]:
-    """`rows` are the labeled rows that were validated; `predicted` covers a sample of all."""
-    notices = []
-    if not len(rows):
+def warnings(outcome: Outcome, findings: Findings) -> list[Notice]:
+    return [Notice(code, message) for code, message in _warnings(outcome, findings)]
+
+
+def _warnings(outcome: Outcome, findings: Findings) -> Iterator[tuple[str, str]]:
+    problem, validated = outcome.problem, len(outcome.folds.rows)
+    if not validated:
         needed = "two labels for each of two classes" if problem.classes else "three labels"
-        message = (
-            f"Performance cannot be estimated: holding labels out takes at least {needed}. "
-            "Settings and confidence are defaults. Label a few more rows."
+        yield (
+            "too-few-labels",
+            (
+                f"Performance cannot be estimated: holding labels out takes at least {needed}. "
+                "Settings and confidence are defaults. Label a few more rows."
+            ),
         )
-        notices.append(Notice("too-few-labels", message))
+    if problem.classes:
+        names = np.array(problem.classes, dtype=object)
+        single, unseen = names[np.bincount(problem.y) == 1], np.delete(names, findings.predictions)
+        if validated and len(single):
+            yield (
+                "class-not-validated",
+                f"The metrics leave out classes with one label: {_listed(single)}.",
+            )
+        if len(unseen):
+            yield (
+                "class-never-predicted",
+                (
+                    f"None of {len(findings.rows)} training rows is predicted as {_listed(unseen)}. "
+                    "Label more such rows, or set class_weight to balanced."
+                ),
+            )
+    if findings.unreached.any():
+        yield (
+            "unlabeled-group",
+            (
+                "Some rows are far from every label. The metrics do not cover them and their answers "
+                "have low confidence; the first suggestions are among them."
+            ),
+        )
     if len(problem.set_aside):
-        message = f"The model learned from {len(problem.y)} of the labels, chosen at random."
-        notices.append(Notice("labels-sampled", message))
-    if not problem.classes:
-        return notices
-    names = np.array(problem.classes, dtype=object)
-    single = names[np.bincount(problem.y) == 1]
-    if len(rows) and len(single):
-        message = f"The metrics leave out classes that have one label: {_listed(single)}."
-        notices.append(Notice("class-not-validated", message))
-    unseen = np.delete(names, predicted)
-    if len(unseen):
-        message = (
-            f"No training row that was tried is predicted as {_listed(unseen)}. Label more "
-            "such rows, or set class_weight to balanced."
+        yield (
+            "labels-sampled",
+            f"The model learned from {len(problem.y)} of the labels, chosen at random.",
         )
-        notices.append(Notice("class-never-predicted", message))
-    return notices
-
-
-def unlabeled_unused(method: Algorithm[Any]) -> Notice:
-    if method.supervised:
-        message = f"{method.name} is supervised: unlabeled rows served only to scale the columns."
-    else:
-        message = (
-            "The model rests on the labeled rows alone: using the unlabeled ones was turned off, "
-            "they were too few, or they did not help in validation."
+    if len(problem.unlabeled) and not any(member.uses_unlabeled for member in outcome.chosen):
+        yield (
+            "unlabeled-unused",
+            (
+                f"{outcome.method.name} is supervised: unlabeled rows served only to scale the columns."
+                if outcome.method.supervised
+                else "The model rests on the labeled rows alone: using the unlabeled ones was turned "
+                "off, they were too few, or they did not help in validation."
+            ),
         )
-    return Notice("unlabeled-unused", message)
 
 
 def _listed(names: Array) -> str:

@@ -42,6 +42,7 @@ class Selector:
         self._is_class = bool(problem.classes)
         n_candidates, n_outputs, n_rows = held_out.shape
         self._scales, self._shifts = np.ones(n_candidates), np.zeros((n_candidates, n_outputs))
+        self._leans: Array = np.zeros((0, n_outputs), np.float32)
         if n_rows:
             calibrate = self._calibrate_classes if self._is_class else self._calibrate_values
             calibrate(problem, held_out)
@@ -75,7 +76,7 @@ class Selector:
         lean = np.log(problem.shares) - np.log(problem.shares).mean()
         leans = np.ptp(lean) > 0.1 and np.bincount(problem.y).min() > 1
         self._leans = np.outer([1, -1], lean)[: 2 * leans].astype(np.float32)
-        shifts = np.zeros(scores.shape[:2])
+        shifts: Array = np.zeros(scores.shape[:2])
         if leans:
             shifts = np.outer(scores.mean(axis=2) @ lean / (lean @ lean), lean)
         scores -= shifts[:, :, None]
@@ -94,7 +95,6 @@ class Selector:
         errors = (values[:, 0] - y) ** 2
         noise = np.sqrt(errors.mean(axis=1).min()) + 1e-6 * y.std() + 1e-30
         self._targets = (y[None] - y.mean()) / noise
-        self._leans = np.zeros((0, 1))
         self._losses = errors / (2 * noise**2)
         self._parts = (values - y.mean()) / noise
         self._scales /= noise

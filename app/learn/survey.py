@@ -4,8 +4,9 @@ import numpy as np
 
 from app.learn.findings import Findings
 from app.learn.matrices import sample_rows
-from app.learn.model import Prediction
-from app.learn.problem import Array, Matrix, Problem
+from app.learn.model import Model, Prediction
+from app.learn.outcome import Outcome
+from app.learn.problem import Array, Problem
 from app.learn.projection import principal_components
 
 
@@ -16,37 +17,34 @@ def survey_rows(problem: Problem) -> Array:
     return np.union1d(labeled, problem.unlabeled[sample_rows(len(problem.unlabeled), 1500, rng)])
 
 
-def make_findings(
-    problem: Problem,
-    rows: Array,
-    scaled: Matrix,
-    answers: Prediction,
-    trust: Array,
-    checked: Array,
-    held_out: Prediction,
-) -> Findings:
-    """From the survey's `rows` and `answers`, and the `held_out` answers for `checked` labels."""
-    is_labeled = np.isin(rows, problem.labeled)
-    values = answers.predictions.copy()
-    values[is_labeled] = problem.y[np.isin(problem.labeled, rows)]
-    y = problem.y[checked]
+def make_findings(outcome: Outcome, model: Model, rows: Array) -> Findings:
+    """`rows` are the positions of the outcome's sample."""
+    problem, checked = outcome.problem, outcome.folds.rows
+    scores, trust, unfamiliar = model.assess(outcome.sample)
+    answers = model.link.answer(scores, trust, unfamiliar)
+    seen = (outcome.chosen[0].view or model.familiarity.scaling.apply)(outcome.sample)
+    labels = problem.y[np.isin(problem.labeled, rows)]
+    return Findings(
+        rows=rows,
+        places=principal_components(seen, 64, problem.rng("places")).apply(seen),
+        is_labeled=np.isin(rows, problem.labeled),
+        unreached=trust < 1,
+        predictions=answers.predictions,
+        probabilities=answers.probabilities,
+        known=labels,
+        checked=problem.labeled[checked],
+        labels=problem.y[checked],
+        held_out=outcome.held_out.predictions,
+        doubt=_doubt(outcome.held_out, problem.y[checked]),
+    )
+
+
+def _doubt(held_out: Prediction, y: Array) -> Array:
+    """Above ½ where another class is likelier than the label, or a value is off by more than
+    the whole width of its interval."""
     if held_out.probabilities is None:
         assert held_out.intervals is not None
         misses = np.abs(held_out.predictions - y)
-        doubt = misses / (misses + np.ptp(held_out.intervals, axis=1) + 1e-300)
-    else:
-        best = held_out.probabilities.max(axis=1)
-        doubt = best / (best + held_out.probabilities[np.arange(len(y)), y])
-    places = principal_components(scaled, 64, problem.rng("places")).apply(scaled)
-    return Findings(
-        rows,
-        places,
-        is_labeled,
-        trust < 1,
-        values,
-        answers.probabilities,
-        problem.labeled[checked],
-        y,
-        held_out.predictions,
-        doubt,
-    )
+        return np.asarray(misses / (misses + np.ptp(held_out.intervals, axis=1) + 1e-300))
+    best = held_out.probabilities.max(axis=1)
+    return np.asarray(best / (best + held_out.probabilities[np.arange(len(y)), y]))

@@ -79,7 +79,7 @@ def _average(
             cell_gaps[cell] = _squared_distance(X, i, centres, cell)
         gaps[:], compared = far, 0
         for _ in range(len(centres)):
-            cell = cell_gaps.argmin()
+            cell = int(cell_gaps.argmin())
             cell_gaps[cell] = far
             for j in range(starts[cell], starts[cell + 1]):
                 gap = _squared_distance(X, i, points, j)

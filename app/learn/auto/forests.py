@@ -57,18 +57,18 @@ def forest(lens: Lens, folds: Folds) -> Iterator[Candidate]:
                 random_state=state,
             )
             trees.append(tree.fit(X[rows], Y[rows], check_input=False).tree_)
-        lookup, values = _joined(trees[-number - 1 :], unit)
-        held_out[group] = lookup.average(X[group], values) + mean
+        lookup, values = join_trees(trees[-number - 1 :])
+        held_out[group] = lookup.average(X[group], values) * unit + mean
 
     def build() -> Blend:
-        lookup, values = _joined(trees, unit)
-        return single(lens.path, values, mean, lookup)
+        lookup, values = join_trees(trees)
+        return single(lens.path, values * unit, mean, lookup)
 
     if groups:
         yield Candidate({"model": f"forest on {lens.name}"}, held_out, build, uses_unlabeled=False)
 
 
-def _joined(trees: list[Any], unit: float) -> tuple[Forest, Array]:
+def join_trees(trees: list[Any]) -> tuple[Forest, Array]:
     """scikit-learn's trees as plain arrays, and the value in each leaf."""
     counts = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *counts[:-1]])
@@ -78,7 +78,7 @@ def _joined(trees: list[Any], unit: float) -> tuple[Forest, Array]:
     nodes[:, 1:] += np.repeat(roots, counts)[:, None]
     nodes[leaves, 0], nodes[leaves, 1] = -1, np.arange(leaves.sum())
     thresholds = np.concatenate([tree.threshold for tree in trees])
-    values = np.concatenate([tree.value[:, :, 0] for tree in trees])[leaves] * unit
+    values = np.concatenate([tree.value[:, :, 0] for tree in trees])[leaves]
     return Forest(roots, nodes, thresholds), values.astype(np.float32)
 
 

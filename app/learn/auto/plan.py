@@ -18,6 +18,7 @@ from app.learn.scaling import default_scaling, measured_columns
 
 _COMPONENTS = 64
 _MOST_TABLE_COLUMNS = 1000
+_MOST_FOREST_CLASSES = 50  # past these, trees are slow and lose to kernels
 _FIRST_LANDMARKS = 400
 MOST_LANDMARKS = 2500
 
@@ -75,7 +76,8 @@ class Plan:
 
     def _table(self, scaled: Lens) -> Iterator[Trial]:
         """Columns that each mean something of their own."""
-        yield Trial(scaled, partial(forests.forest, scaled, self.folds))
+        if len(self.problem.classes) <= _MOST_FOREST_CLASSES:
+            yield Trial(scaled, partial(forests.forest, scaled, self.folds))
         lenses = [scaled]
         yield from self._labels_only(scaled, rates=(1, 0.25), linear=(0.1, 1, 10))
         if measured_columns(self.problem).any():
