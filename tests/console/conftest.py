@@ -6,8 +6,9 @@ from playwright.sync_api import expect, sync_playwright
 PATIENCE_MS = 60_000
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Not shared more widely: while Playwright runs, its event loop blocks `asyncio.run`."""
     executable = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
     if executable is None:
         pytest.skip("there is no chromium on PATH")
