@@ -42,6 +42,12 @@ def infer_column(
     bare = lowered(sample).drop_nulls().str.replace(",", ".").cast(pl.Float64, strict=False)
     if len(bare) and not bare.has_nulls():
         return Column(name, "number")
+    if (
+        len(bare)
+        and not bare.count()
+        and (dates := read_dates(sample)).readable[~dates.blank].all()
+    ):
+        return Column(name, "date")
     return _from_text(name, pl.concat([as_text(cells) for cells in parts]).drop_nulls(), warnings)
 
 

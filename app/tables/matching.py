@@ -86,9 +86,7 @@ def by_name(raw: Raw, names: Sequence[str]) -> Positions:
 
 
 def _by_position(raw: Raw, schema: Schema, features: list[str]) -> Positions:
-    if (raw.matrix is None and raw.width == len(features)) or raw.width == len(
-        features
-    ) == schema.width:
+    if raw.width == len(features) and (raw.matrix is None or not schema.of_type("vector")):
         return {name: position for position, name in enumerate(features)}
     if raw.width == schema.width:
         ends = accumulate(column.size for column in schema.columns)

@@ -162,7 +162,8 @@ def _sized(column: Column, cells: pl.Series) -> Column:
 
 
 def _unmatched(raw: Raw, positions: Positions, schema: Schema) -> list[str]:
-    used, known = set(positions.values()), {fold(name) for name in ("", *schema.layout)}
+    used = set(positions.values())
+    known = set(map(fold, ["", *schema.layout, *(column.name for column in schema.left_out)]))
     return [name for at, name in enumerate(raw.names) if at not in used and fold(name) not in known]
 
 

@@ -18,7 +18,7 @@ from app.tables.formats.records import to_cells
 from app.tables.labels import ClassIndex, Label, make_labels
 from app.tables.matching import Header, match, wanted_by
 from app.tables.options import Array, Limits, ReadOptions, Uploads
-from app.tables.reading import check_image_shape, join_uploads, unused_labels
+from app.tables.reading import check_image_shape, given_types, join_uploads, unused_labels
 from app.tables.roles import IGNORED
 from app.tables.schema import LeftOut, Schema
 from app.tables.screening import require_features
@@ -82,16 +82,12 @@ def _revised(schema: Schema, options: ReadOptions) -> Schema:
         if asked and fold(asked) != fold(was or ""):
             raise InvalidRequest(_FIXED.format(f"`{field}`, {quote(was) if was else 'none'}"))
     names = [column.name for column in schema.columns]
-    header = Header(schema.layout or names, "the base model")
-    # An inherited name may be that of a column which only the unlabeled rows had.
-    found = (header.find(name) for name in options.ignore)
-    ignored = {header.names[position] for position in found if position is not None}
+    known = dict.fromkeys([*(schema.layout or names), *(c.name for c in schema.left_out)])
+    header = Header(list(known), "the base model")
+    ignored = {header.names[header.require(name, "ignore")] for name in options.ignore}
     if any(c.reason == IGNORED and c.name not in ignored for c in schema.left_out):
         raise InvalidRequest(_FIXED.format("`ignore`, which can only grow"))
-    types = {
-        header.names[header.require(name, "column_types")]: kind
-        for name, kind in options.column_types.items()
-    }
+    types = given_types(header, options)
     columns = []
     for column in schema.columns:
         kind = types.get(column.name, column.type)

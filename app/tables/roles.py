@@ -20,7 +20,7 @@ def assign_roles(labeled: Raw, unlabeled: Raw | None, options: ReadOptions) -> S
     """A schema whose features all are numbers so far, or else the rows of a sparse matrix."""
     names = labeled.names
     header = Header(names, labeled.source)
-    ignored = {names[header.require(name, "ignore")] for name in _here(options, header, unlabeled)}
+    ignored = _ignored(options, header, unlabeled)
     id_column = options.id_column and names[header.require(options.id_column, "id_column")]
     if labeled.labels is not None:
         target = options.target
@@ -31,7 +31,7 @@ def assign_roles(labeled: Raw, unlabeled: Raw | None, options: ReadOptions) -> S
     elif options.target:
         target = names[header.require(options.target, "target")]
     else:
-        target = _default_target(labeled, unlabeled, ignored | {id_column or "", ""})
+        target = _default_target(labeled, unlabeled, {*ignored, id_column or "", ""})
     if target and (target == id_column or target in ignored):
         raise InvalidRequest(
             f"The target {quote(target)} cannot be in `id_column` or `ignore` too."
@@ -42,7 +42,7 @@ def assign_roles(labeled: Raw, unlabeled: Raw | None, options: ReadOptions) -> S
     if len(set(features)) < len(features):
         for name in features:
             header.find(name)  # raises at the name that is there twice
-    left_out = [LeftOut(name, IGNORED) for name in names if name in ignored and name != id_column]
+    left_out = [LeftOut(name, IGNORED) for name in ignored if name != id_column]
     left_out += [
         LeftOut(f"column {position + 1}", _why_unnamed(labeled.column(position)))
         for position, name in enumerate(names)
@@ -51,14 +51,18 @@ def assign_roles(labeled: Raw, unlabeled: Raw | None, options: ReadOptions) -> S
     columns = tuple(Column(name, "number") for name in features)
     if labeled.is_sparse:
         columns = tuple(replace(c, type="vector", size=labeled.width) for c in columns)
-    layout = tuple(names) if len(names) > len(features) or labeled.named else ()
+    layout = tuple(names) if labeled.matrix is None or len(names) > len(features) else ()
     return Schema(columns, target, id_column or None, tuple(left_out), labeled.named, layout)
 
 
-def _here(options: ReadOptions, header: Header, unlabeled: Raw | None) -> list[str]:
-    """`ignore`, less the columns that only the unlabeled rows have."""
+def _ignored(options: ReadOptions, header: Header, unlabeled: Raw | None) -> dict[str, None]:
+    """`ignore` as the uploads spell it, in order. A name may be in the unlabeled rows alone."""
     other = Header(unlabeled.names if unlabeled and options.ignore else [], "unlabeled")
-    return [n for n in options.ignore if header.find(n) is not None or other.find(n) is None]
+    names = []
+    for name in options.ignore:
+        holder = other if header.find(name) is None and other.find(name) is not None else header
+        names.append(holder.names[holder.require(name, "ignore")])
+    return dict.fromkeys(names)
 
 
 def _why_unnamed(cells: pl.Series) -> str:

@@ -201,6 +201,19 @@ def test_counters_keys_and_blank_columns_are_left_out_and_reported(read):
     assert "n" in read(csv_text(rows, header), target="kind", column_types={"n": "number"}).types
 
 
+def test_array_rows_may_still_carry_a_column_that_was_left_out(read):
+    rows = [[f"key{n}", n % 5 + 0.5] for n in range(20)]
+    result = read(rows, labels=[0, 1] * 10)
+    assert list(result.left_out) == ["x0"]
+    assert np.array_equal(result.encode(rows).X, result.X)
+
+
+def test_a_column_of_the_unlabeled_rows_alone_is_reported(read):
+    assert "'note'" in read("v,y\n1,a\n2,b\n", "v,note\n3,x\n").warnings["extra-columns"]
+    result = read("v,y\n1,a\n2,b\n", "v,note\n3,x\n", ignore=["Note"])
+    assert (list(result.left_out), result.warnings) == (["note"], {})
+
+
 def test_a_counter_that_is_the_only_feature_stays(read):
     assert read(column_csv(range(40))).types == {"v": "number"}
 

@@ -132,6 +132,8 @@ def test_appended_rows_are_stored_alone_and_equal_one_upload(read):
 def test_a_refit_can_ignore_more_but_not_read_stored_rows_anew(read):
     base = read(csv_text(), ignore=["mass"], **OPTIONS)
     assert np.array_equal(revise(base, ignore=["mass", "tint"])[0].X, base.X[:, :1])
+    with pytest.raises(InvalidRequest, match="Did you mean 'tint'"):
+        revise(base, ignore=["mass", "tnit"])
     for change in ({"ignore": []}, {"target": "tint"}, {"column_types": {"height": "category"}}):
         with pytest.raises(InvalidRequest, match="fit from the files again"):
             revise(base, **{"ignore": ["mass"]} | change)

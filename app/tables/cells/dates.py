@@ -1,6 +1,5 @@
 """Dates and times → seconds since 1970. A time with a zone is moved to UTC."""
 
-
 import numpy as np
 import polars as pl
 
