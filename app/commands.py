@@ -48,6 +48,7 @@ def serve(settings: Settings, with_worker: bool) -> None:
 
         config = uvicorn.Config(
             create_app(settings),
+            ws="none",
             log_config=None,
             access_log=False,
             server_header=False,
@@ -57,8 +58,6 @@ def serve(settings: Settings, with_worker: bool) -> None:
         # Listening waits for the worker, so that the first fit is as quick as any other.
         if worker and not worker.wait_until_ready():
             raise SemifitError("The worker could not start. The log above says why.")
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        log.info("serving", extra={"url": f"http://{host}:{listener.getsockname()[1]}"})
         _Server(config, worker).run([listener])
 
 
@@ -66,6 +65,13 @@ class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, worker: Companion | None) -> None:
         super().__init__(config)
         self._worker = worker
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        for listener in sockets or []:
+            host, port = listener.getsockname()[:2]
+            url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+            log.info("serving", extra={"url": url})
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Requests held by `Prefer: wait` get their job as it stands, not a broken connection."""

@@ -6,12 +6,12 @@ import sqlalchemy as sa
 
 from app.errors import QueueFull
 from app.jobs.engine import Sender
-from app.jobs.requests import UNLIMITED_MEMORY, FitRequest, prepare
+from app.jobs.requests import UNLIMITED_MEMORY, FitRequest, Prepared, prepare
 from app.settings import Settings
 from app.store import Idempotency, Job, Store
 from app.store.jobs import LARGE, SMALL, Order
 from app.store.models import Contents
-from app.tables import Dataset, write_table
+from app.tables import write_table
 
 
 class Queue:
@@ -31,7 +31,7 @@ class Queue:
                 rows.append(put(partial(write_table, fit.new_rows)))
             data = Contents(dataset=put(lambda file: file.write(fit.dataset.to_bytes())), rows=rows)
             base_id = fit.base.id if fit.base else None
-            order = Order(fit.name, fit.options, base_id, data, _lane(fit.dataset))
+            order = Order(fit.name, fit.options, base_id, data, _lane(fit))
             with store.database.exclusive() as connection:
                 if earlier := self._admit(connection, idempotency):
                     return earlier  # a retry overtook this request
@@ -60,10 +60,11 @@ class Queue:
         return limit or UNLIMITED_MEMORY
 
 
-def _lane(dataset: Dataset) -> str:
+def _lane(fit: Prepared) -> str:
     small = (
-        dataset.n_rows <= 3000
-        and dataset.stored_values <= 1_000_000
-        and len(dataset.labels.rows) <= 1000
+        fit.dataset.n_rows <= 3000
+        and fit.dataset.stored_values <= 1_000_000
+        and len(fit.dataset.labels.rows) <= 1000
+        and fit.memory <= 500_000_000  # parameters can make a fit on few rows large
     )
     return SMALL if small else LARGE

@@ -41,6 +41,7 @@ class Prepared:
     base: ModelRecord | None
     dataset: Dataset
     new_rows: Table | None  # those that are not stored yet
+    memory: int  # the bytes that the fit is expected to need
 
 
 def upload_limits(settings: Settings) -> Limits:
@@ -79,11 +80,11 @@ def prepare(
         dataset, new_rows = read_dataset(request.uploads, reading, limits)
 
     class_options(options, dataset.labels)
-    check_fit(options, dataset, memory_limit)
-    return Prepared(name, options, base, dataset, new_rows)
+    memory = check_fit(options, dataset, memory_limit)
+    return Prepared(name, options, base, dataset, new_rows, memory)
 
 
-def check_fit(options: dict[str, Any], dataset: Dataset, memory_limit: int) -> None:
+def check_fit(options: dict[str, Any], dataset: Dataset, memory_limit: int) -> int:
     size = Size(
         rows=dataset.n_rows,
         labeled=len(dataset.labels.rows),
@@ -93,7 +94,7 @@ def check_fit(options: dict[str, Any], dataset: Dataset, memory_limit: int) -> N
         image_shape=dataset.schema.image_shape,
         memory_limit=memory_limit,
     )
-    check(options["algorithm"], options["params"], size)
+    return check(options["algorithm"], options["params"], size)
 
 
 def class_options(options: dict[str, Any], labels: Labels) -> dict[str, Any]:

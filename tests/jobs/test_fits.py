@@ -90,13 +90,13 @@ def test_a_refit_shares_the_rows_and_inherits_what_was_requested(caller):
 
 
 def test_a_refit_reuses_stored_parts_and_answers_as_a_first_fit_does(caller):
-    base = caller.fit(fit_body(600, 200, algorithm="auto"))
+    base = caller.fit(fit_body(5_000, 10, algorithm="auto"))
     again = caller.fit({"base": base.id})
     parts = caller.store.blobs.derived(base.contents.rows[0])
     assert parts
     caller.fit({"base": base.id, "new_labels": {"20": "c"}})
     assert caller.store.blobs.derived(base.contents.rows[0]) == parts
-    rows = clusters(30, 200, seed=9)[0].tolist()
+    rows = clusters(30, 10, seed=9)[0].tolist()
     first, second = (caller.predict(model, rows).probabilities for model in (base, again))
     np.testing.assert_allclose(first, second, atol=1e-5)
 

@@ -146,8 +146,3 @@ class Service(Command):
         self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         arguments = ["serve", "--port", str(self.port), *([] if worker else ["--no-worker"])]
         super().__init__(arguments, database_url, folder, **settings)
-
-    def is_ready(self):
-        with suppress(httpx.TransportError):
-            return super().is_ready() and self.http.get("/health").is_success
-        return False
