@@ -42,6 +42,9 @@ class Space:
     rotation: Array | None  # (m, m) U; None with no penalty
     roughness: Array  # (m,) Σ
 
+    def shrink(self, graph_weight: float) -> Array:
+        return (1 + graph_weight * self.roughness) ** -0.5
+
     def candidate(self, fit: LinearFit, shrink: Array) -> Candidate:
         """For a fit on `features · shrink`."""
 
@@ -80,7 +83,7 @@ def semi_supervised(
         weights = worth_trying([unit * weight for weight in _GRAPH_WEIGHTS], problem, folds)
         for done, weight in enumerate([params.graph_weight] if params.graph_weight else weights):
             problem.progress("solve", 0.6 + 0.05 * done)
-            shrink = (1 + weight * space.roughness) ** -0.5
+            shrink = space.shrink(weight)
             for fit in loss(space.features * shrink, problem, params, folds):
                 candidate = space.candidate(fit, shrink)
                 yield replace(candidate, params=candidate.params | {"graph_weight": weight})
