@@ -191,6 +191,35 @@ def test_a_lone_quote_at_the_end_is_refused(read):
         read('v;w;y\n"1,5";2;a\n2;;b\n"')
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sales, first quarter\nv;w;y\n1,5;2;a\n3,5;4;b\n",
+        "Exported,2024-01-01\nRows,2\n\nv,y\n1.5,a\n3.5,b\n",
+        "Exported by,the lab\nv,w,y\n1.5,1,a\n3.5,5,b\n" + "2.5,3,\n" * 9,
+        "# made by a script\n# second, final\nv,w,y\n1.5,1,a\n3.5,5,b\n",
+        ",v,y\n0,1.5,a\n1,3.5,b\n\x1a",
+    ],
+)
+def test_the_header_of_a_narrow_table_is_found(read, text):
+    result = read(text)
+    assert (result.values()[:2], result.labels[:2]) == ([1.5, 3.5], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("v\n1.250\n", 1250), ("v\n1,5\n2,5\n", 1.5), ('v\n"1,250"\n', 1250), (",v\n0,1.5\n", 1.5)],
+)
+def test_a_single_column_at_prediction(read, text, expected):
+    assert read("v;y\n1,5;a\n2,5;b\n").encode(text).X[0].tolist() == [expected]
+
+
+def test_json_rows_may_be_images(read):
+    result = read([[[1, 2], [3, 4]], [[4, 3], [2, 1]]], labels=[0, 1])
+    assert result.dataset.schema.image_shape == (2, 2)
+    assert result.encode([[[5, 6], [7, 8]]]).X.tolist() == [[5, 6, 7, 8]]
+
+
 def test_messages_with_commas_and_few_labels(read):
     lines = ["Well, hello, there\tham", "Win, win, win\tspam"] + ["So, it, goes"] * 5
     assert read("text\tlabel\n" + "\n".join(lines)).labels == ["ham", "spam"] + [None] * 5

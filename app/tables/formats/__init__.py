@@ -102,6 +102,7 @@ def _utf8(data: bytes, name: str) -> bytes:
             message = f"{name} is not text in UTF-8, UTF-16 or Windows-1252. {_FORMATS}"
             raise InvalidData(message) from None
         data = str(text).encode()
+    data = data.removesuffix(b"\x1a")  # the end-of-file mark of DOS
     if b"\0" in data:  # padding that fixed-width exports leave
         data = data.replace(b"\0", b"")
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data

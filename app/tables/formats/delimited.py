@@ -71,26 +71,26 @@ def _separator(head: str, wanted: Wanted) -> str:
     if told := re.match(r'"?sep=([,;\t|])', head):
         return told[1]
 
-    def merit(separator: str) -> tuple[bool, float, bool]:
+    def merit(separator: str) -> tuple[bool, float, int, bool]:
         rows = [row for _, row in islice(_records(head, separator), HEAD_ROWS) if any(row)]
         split = Counter(len(row) for row in rows if len(row) > 1)
         if not split:
-            return False, 0, False
+            return False, 0, 0, False
         width, count = split.most_common(1)[0]
         # Unlabeled rows may lack their last cell, while the header has every one.
         count += split[width + 1] if len(rows[0]) == width + 1 else 0
-        splits_first = len(rows[0]) > 1
-        return splits_first and has_known_name(rows[0], wanted), count / len(rows), splits_first
+        known = any(has_known_name(row, wanted) for row in rows[:10] if len(row) > 1)
+        return known, count / len(rows), width, len(rows[0]) > 1
 
     # In a tie the comma loses, since it also turns up in numbers and sentences.
     merits = {separator: merit(separator) for separator in "\t;|," if separator in head}
-    if not merits:
-        return " " if _SPACED_NUMBERS.match(head) else ","
+    if not merits:  # one column counts as tab-separated, which says nothing of the decimal mark
+        return " " if _SPACED_NUMBERS.match(head) else "\t"
     best = max(merits, key=merits.__getitem__)
-    _, share, splits_first = merits[best]
-    if splits_first:
+    known, share, _, splits_first = merits[best]
+    if splits_first or known:
         return best
-    if has_known_name([head.partition("\n")[0]], wanted):  # one column, such as 1,5 or a sentence
+    if share and has_known_name([head.partition("\n")[0]], wanted):  # one column: 1,5 or prose
         return "\t" if best != "\t" else ";"
     return best if share > 0.5 else ","
 

@@ -1,7 +1,9 @@
 """Finding the table in a grid of cells that people made: under titles, above totals."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median_high
 
 import numpy as np
@@ -41,15 +43,7 @@ def find_layout(head: list[list[str]], source: str, wanted: Wanted) -> Layout:
     usual = median_high(filled.values())
     first = next(row for row in rows if filled[row] >= usual)
     above = [row for row in rows if row < first]
-    # The header is the first row as full as most. Failing that it is the one above, with a blank
-    # name; and where most rows have one cell, as titles do, it may be the first fuller one.
-    fuller = [
-        row for row in rows[:5] if usual == 1 < filled[row] and has_known_name(head[row], wanted)
-    ]
-    nearly = [row for row in above[-1:] if filled[row] >= max(2, usual / 2)]
-    known = [row for row in nearly if not has_known_name(head[first], wanted)]
-    known = [row for row in known if has_known_name(head[row], wanted) or not head[row][0]]
-    for row in (*fuller[:1], *known, first, *nearly):
+    for row in _header_candidates(head, filled, first, wanted):
         if _is_header(head[row], head[row + 1 :], wanted):
             return Layout(row + 1, head[row], True, _skipped(head[:row], source))
     start = next((row for row in above if any(map(_FIGURE.fullmatch, head[row]))), first)
@@ -57,6 +51,42 @@ def find_layout(head: list[list[str]], source: str, wanted: Wanted) -> Layout:
     while not any(len(cells) >= width and cells[width - 1] for cells in head):
         width -= 1
     return Layout(start, default_names(width), False, _skipped(head[:start], source))
+
+
+def _header_candidates(
+    head: list[list[str]], filled: dict[int, int], first: int, wanted: Wanted
+) -> Iterator[int]:
+    """The likeliest first. `first` is the first row with as many filled cells as most have."""
+    rows = list(filled)
+    if not has_known_name(head[first], wanted):
+        # Export details can be as full as unlabeled rows. The header is fuller, or set apart.
+        for before, row in pairwise(rows[:12]):
+            fuller = filled[row] > max(filled[other] for other in rows if other < row)
+            apart = (
+                row > before + 1
+                and filled[row] >= filled[first]
+                and any(map(_is_figure, head[first]))
+            )
+            if (
+                (fuller or apart)
+                and not any(map(_is_figure, head[row]))
+                and has_known_name(head[row], wanted)
+            ):
+                yield row
+    previous = max((row for row in rows if row < first), default=None)
+    if previous is None:
+        yield first
+        return
+    # R and pandas leave the first column unnamed.
+    unnamed = not head[previous][0] and head[first][0] and filled[previous] == filled[first] - 1
+    if unnamed and not has_known_name(head[first], wanted):
+        yield previous
+    nearly_full = filled[previous] >= max(2, filled[first] / 2)
+    if nearly_full and has_known_name(head[previous], wanted) > has_known_name(head[first], wanted):
+        yield previous
+    yield first
+    if nearly_full:
+        yield previous
 
 
 def trim(raw: Raw) -> Raw:

@@ -1,6 +1,7 @@
 """JSON and JSON Lines."""
 
 import json
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -111,6 +112,10 @@ def _read_arrays(rows: list[list[Any]], name: str, limits: Limits) -> Raw:
     kinds = set(map(type, chain.from_iterable(rows)))
     if kinds <= NUMBERS and (type(None) not in kinds or len(rows) > 1):
         return from_array(np.array(rows, float), name, limits)
+    if kinds == {list} and width > 1:  # each row may be a matrix, such as an image
+        with suppress(ValueError):
+            if (matrices := np.array(rows)).dtype.kind in "iuf" and matrices.size:
+                return from_array(matrices, name, limits)
     columns = [to_cells(list(values)) for values in zip(*rows, strict=True)]
     return Raw(name, default_names(width), len(rows), columns, named=False)
 
