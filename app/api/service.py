@@ -18,6 +18,7 @@ from app.api.helpers import Helpers
 from app.api.resources import Resources
 from app.errors import SemifitError, Unavailable
 from app.jobs.waiting import Waiter
+from app.learn.compiled import load_compiled
 from app.settings import Settings
 
 REFRESH_SECONDS = 0.4  # another process's change to a model must show here within a second
@@ -54,6 +55,7 @@ async def running(settings: Settings) -> AsyncIterator[Service]:
 
     threading.Thread(target=keep_up, name="model-cache", daemon=True).start()
     try:
+        load_compiled()  # or the first prediction that needs a loop would stall all the others
         await asyncio.gather(service.uploads.run(_connect), service.batches.run(_connect))
         gc.freeze()  # or each full collection would stop requests to scan the libraries' objects
         # This process multiplies a few rows at a time, where more threads only cost.
