@@ -50,9 +50,9 @@ def fit_factors(parts: Array, targets: Array, prior: Array, pull: Array | float)
     return factors
 
 
-def log_losses(logits: Array, targets: Array) -> Array:
-    """(..., m) cross-entropy of each row, for (..., C, m) logits."""
-    return np.asarray(-(targets * np.log(softmax(logits, axis=-2) + 1e-30)).sum(axis=-2))
+def divergences(logits: Array, targets: Array) -> Array:
+    """(..., m) each row's log loss for (..., C, m) logits, less the least that it could be."""
+    return np.asarray((targets * np.log(targets / (softmax(logits, axis=-2) + 1e-30))).sum(axis=-2))
 
 
 def interval_half_width(residuals: Array) -> float:

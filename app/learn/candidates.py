@@ -27,6 +27,7 @@ class Candidate:
     uses_unlabeled: bool
     eligible: bool = True  # False for a labels-only baseline that only feeds the report
     blind_weight: float = 0  # its part in a blend when no label can be held out
+    blur: float = 0  # from 0 to 1, how many unlabeled rows it leaves between classes
     # Rows as it compares them, for suggestions and the map. None: the scaled columns.
     view: Callable[[Matrix], Matrix] | None = None
 

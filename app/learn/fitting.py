@@ -44,7 +44,8 @@ def fit(problem: Problem, algorithm: str, params: Mapping[str, Any]) -> Fit:
     outcome = Outcome(problem, folds, method, [c for c in candidates if c.eligible], sample)
     labels_only = outcome
     if any(candidate.uses_unlabeled for candidate in outcome.candidates):
-        labels_only = replace(outcome, candidates=[c for c in candidates if not c.uses_unlabeled])
+        plain = [replace(c, blur=0) for c in candidates if not c.uses_unlabeled]
+        labels_only = replace(outcome, candidates=plain)
     scorer, link = outcome.build()
     metrics = report.estimate(outcome, labels_only, rows)
 

@@ -77,11 +77,16 @@ class Problem:
         return np.zeros(len(self.y), bool) if self.first_labels is None else ~self.first_labels
 
     @cached_property
+    def credit(self) -> Array:
+        """(l,) how far each labeled row speaks for the population. Picked ones say little of it."""
+        return np.where(self.picked, 0.25, 1)
+
+    @cached_property
     def population_shares(self) -> Array:
-        """(C,) the best guess at each class's share of all rows. Picked labels say little of it."""
+        """(C,) the best guess at each class's share of all rows."""
         if self.class_prior is not None:
             return self.class_prior + 1e-9
-        counts = np.bincount(self.y, np.where(self.picked, 0.25, 1))
+        counts = np.bincount(self.y, self.credit)
         return np.asarray(counts / counts.sum())
 
     def with_labels(self, most: int) -> Self:

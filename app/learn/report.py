@@ -28,13 +28,13 @@ def estimate(outcome: Outcome, labels_only: Outcome, rows: Array) -> dict[str, A
             "method": "Not estimated: there are too few labels to hold any out.",
         }
     y, unlabeled = problem.y[outcome.folds.rows], np.flatnonzero(~np.isin(rows, problem.labeled))
-    weights = np.ones(count)
+    weights = problem.credit[outcome.folds.rows]
     method = (
         f"Cross-validation on {count} labeled rows, with the choice of settings repeated "
         "without each held-out row. It assumes that rows are independent."
     )
     if problem.class_prior is not None:
-        weights = (problem.population_shares / problem.shares)[y]
+        weights = weights * (problem.population_shares / np.bincount(problem.y, problem.credit))[y]
         method += " Rows are weighted to class_prior."
     stratified = problem.classes and problem.picked.any() and len(unlabeled) >= _LEAST_UNLABELED
     if stratified:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.learn.calibration import fit_factors, log_losses, smoothed_targets, softmax
+from app.learn.calibration import divergences, fit_factors, smoothed_targets, softmax
 from app.learn.candidates import Candidate
 from app.learn.folds import Folds
 from app.learn.problem import Array, Problem
 
 _DEFAULT_HEAD_START = 1.5  # in log likelihood, for an algorithm's first candidate
+_BLUR_COST = 15  # in log likelihood, so it decides only where the labels cannot
 _SHORTLIST = 10
 _MOST_MEMBERS = 5  # each one costs time in every prediction
 _LEAST_PART = 0.05
@@ -36,7 +37,8 @@ class Selector:
         self, problem: Problem, folds: Folds, candidates: Sequence[Candidate], blend: bool
     ) -> None:
         self._folds, self._blend = folds, blend
-        self._blind = np.array([candidate.blind_weight for candidate in candidates])
+        self._handicaps = _BLUR_COST * np.array([candidate.blur for candidate in candidates])
+        self._blind = np.array([c.blind_weight for c in candidates]) * np.exp(-self._handicaps)
         # (K, C, m): sums over the few classes are much quicker when rows run along memory.
         held_out = np.stack([np.nan_to_num(c.held_out[folds.rows].T) for c in candidates])
         self._is_class = bool(problem.classes)
@@ -85,7 +87,7 @@ class Selector:
         factors, logits = self._fit(
             parts[:, None], self._targets, np.full((len(parts), 1), 1.5), 0.3
         )
-        self._losses = log_losses(logits, self._targets)
+        self._losses = divergences(logits, self._targets)
         self._parts = parts * factors[:, :1, None].astype(np.float32)
         self._scales = scales * factors[:, 0]
         self._shifts = shifts * self._scales[:, None]
@@ -104,7 +106,7 @@ class Selector:
         totals = self._losses[:, kept].sum(axis=1, dtype=np.float64)
         if self._blend:
             # Differences in loss are read against their noise, which grows with the loss.
-            merit = softmax(-totals / np.sqrt(totals.min() + 0.1))
+            merit = softmax(-(totals + self._handicaps) / np.sqrt(max(totals.min(), 0) + 0.1))
             members = np.argsort(-merit, kind="stable")[:_SHORTLIST]
         else:
             totals[0] -= _DEFAULT_HEAD_START

@@ -7,22 +7,33 @@ from app.learn.compiled import compiled
 from app.learn.graph import laplacian
 from app.learn.matrices import unit_rows
 from app.learn.problem import Array, Matrix
+from app.learn.stored import stored
 
 _ROUNDS = 3
 _GAIN = 7  # the log of how much a round favours the smoothest vector over the cut-off
 
 
-def graph_features(graph: Matrix, count: int, rng: np.random.Generator) -> Array:
-    """(n, count) unit rows whose products are the graph kernel (L + εI)⁻², truncated.
+@stored
+class Spectrum:
+    values: Array  # (k,) ascending
+    vectors: Array  # (n, k) in half precision, which is ample and halves what a refit loads
 
-    The part that is constant over the graph is removed. It says nothing of classes, and with
-    few labels it would drown the rest.
-    """
+    def features(self, leak: float = 0.01) -> Array:
+        """(n, k) unit rows whose products are the graph kernel (L + leak·I)⁻², truncated.
+
+        The smaller the leak, the farther a label's influence runs.
+        """
+        return np.asarray(unit_rows(self.vectors * (1 / (self.values + leak)).astype(np.float32)))
+
+
+def graph_spectrum(graph: Matrix, count: int, rng: np.random.Generator) -> Spectrum:
+    """Less the part that is constant over the graph, which says nothing of classes and with few
+    labels would drown the rest."""
     values, vectors = lowest_eigenvectors(laplacian(graph, "normalized"), count, rng)
-    features = vectors / (values + 0.01)
     constant = np.sqrt(graph.sum(axis=1) / graph.sum())
-    features -= np.outer(constant, constant @ features)
-    return np.ascontiguousarray(unit_rows(features), np.float32)
+    return Spectrum(
+        values, (vectors - np.outer(constant, constant @ vectors)).astype(np.float16, "C")
+    )
 
 
 def lowest_eigenvectors(L: Matrix, count: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -7,10 +7,11 @@ import numpy as np
 from app.learn.graph import neighbor_graph
 from app.learn.matrices import squared_distances
 from app.learn.problem import Array
-from app.learn.spectrum import graph_features
+from app.learn.spectrum import graph_spectrum
 
 _FEATURES = 128
 _NOISE = 0.1  # of a label, beside a prior variance of 1
+_LEAST_DOUBT = 0.03
 _UNREACHED_URGENCY = 1000
 
 
@@ -27,11 +28,12 @@ def pick_rows(
     if not open_rows.any():
         return
     rng = np.random.default_rng(0)
-    Z = graph_features(neighbor_graph(places, 10, "heat", rng), _FEATURES, rng).astype(np.float64)
+    spectrum = graph_spectrum(neighbor_graph(places, 10, "heat", rng), _FEATURES, rng)
+    Z = spectrum.features().astype(np.float64)
     doubt = np.ones(len(Z))
     if probabilities is not None:
         ordered = np.sort(probabilities, axis=1)
-        doubt = 1.001 - (ordered[:, -1] - ordered[:, -2])
+        doubt = 1 + _LEAST_DOUBT - (ordered[:, -1] - ordered[:, -2])
     known = Z[is_labeled]
     covariance = np.linalg.inv(np.eye(Z.shape[1]) + known.T @ known / _NOISE)
     spread = (Z.T * doubt) @ Z
@@ -48,7 +50,9 @@ def pick_rows(
         if unreached[row]:
             gaps = squared_distances(places, places[[row]])[:, 0]
             to_reached = squared_distances(places[[row]], places[~unreached]).min(initial=np.inf)
-            unreached &= gaps > to_reached / 4
+            group = unreached & (gaps <= to_reached / 4)
+            unreached[group], doubt[group] = False, _LEAST_DOUBT
+        doubt *= 1 - 0.5 * np.maximum(Z @ Z[row], 0) ** 2
         gain = links @ Z[row] / (variance[row] + _NOISE)
         pulls -= np.outer(gain, pulls[row])
         links -= np.outer(gain, links[row])

@@ -48,8 +48,9 @@ class Blend:
     terms: tuple[Term, ...]
     offsets: Array  # (C,)
 
-    def scores(self, X: Matrix) -> Array:
-        seen: dict[View, Matrix] = {}
+    def scores(self, X: Matrix, known: dict[View, Matrix] | None = None) -> Array:
+        """`known` holds any views of these rows that are at hand."""
+        seen = dict(known or {})
         total = self.offsets
         for term in self.terms:
             rows = term.view.of(X, seen)

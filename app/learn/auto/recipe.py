@@ -5,26 +5,28 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from pydantic import Field
-from scipy import sparse
+from scipy import sparse, special
 from threadpoolctl import ThreadpoolController
 
-from app.learn.auto.blend import combine
+from app.learn.auto.blend import Blend, combine
 from app.learn.auto.images import recognise_shape
 from app.learn.auto.lenses import Lens
 from app.learn.auto.plan import MOST_LANDMARKS, Family, Plan, Trial, graph_rows
+from app.learn.calibration import softmax
 from app.learn.candidates import Algorithm, Candidate, Params, Size
 from app.learn.folds import Folds
 from app.learn.matrices import sample_rows
-from app.learn.problem import Problem
+from app.learn.problem import Array, Problem
 from app.learn.selection import Selector
 
 _SAMPLE_ROWS = 4000
 _MOST_LABELS = 30_000
 _FINALISTS = 2
+_BLUR_ROWS = 256
 _BLAS = ThreadpoolController().select(user_api="blas")
 
 T = TypeVar("T")
@@ -38,27 +40,32 @@ class AutoParams(Params):
 
 
 def candidates(problem: Problem, params: AutoParams, folds: Folds) -> list[Candidate]:
-    trials = _trials(problem, params, folds)
-    jobs = [partial(_run, trial, trial.first) for trial in trials]
+    plan = _plan(problem, params, folds)
+    trials = _trials(plan, params)
+    jobs = [partial(_run, plan, trial, trial.first) for trial in trials]
     results = _side_by_side(jobs, lambda done: problem.progress("candidates", 0.1 + 0.4 * done))
     if any(trial.larger for trial in trials):
         parts = Selector(problem, folds, list(chain(*results)), blend=True).choose().parts
         say = np.bincount(np.repeat(range(len(trials)), list(map(len, results))), parts)
         larger = [(i, family) for i in np.argsort(-say) if (family := trials[i].larger)]
         finalists = [(i, family) for i, family in larger[:_FINALISTS] if say[i] > 0.1]
-        jobs = [partial(_run, trials[i], family) for i, family in finalists]
+        jobs = [partial(_run, plan, trials[i], family) for i, family in finalists]
         finals = _side_by_side(jobs, lambda done: problem.progress("solve", 0.5 + 0.4 * done))
         for (i, _), result in zip(finalists, finals, strict=True):
             results[i] = result
     return list(chain(*results))
 
 
-def _trials(problem: Problem, params: AutoParams, folds: Folds) -> list[Trial]:
+def _plan(problem: Problem, params: AutoParams, folds: Folds) -> Plan:
     rows = sample_rows(problem.n_rows, _SAMPLE_ROWS, problem.rng("lens"))
     given = Lens(problem, "columns", None, problem.X[rows], problem.X[problem.labeled])
     unlabeled = np.isin(rows, problem.unlabeled)
     enough = params.use_unlabeled and unlabeled.sum() >= max(10, len(rows) / 5)
-    plan = Plan(problem, folds, given, unlabeled if enough else None)
+    return Plan(problem, folds, given, unlabeled if enough else None)
+
+
+def _trials(plan: Plan, params: AutoParams) -> list[Trial]:
+    problem, given = plan.problem, plan.given
     shape = problem.image_shape
     if not shape and params.find_images and not sparse.issparse(given.sample):
         shape = recognise_shape(given.sample)
@@ -67,11 +74,24 @@ def _trials(problem: Problem, params: AutoParams, folds: Folds) -> list[Trial]:
     return list(chain(*_side_by_side(jobs, lambda done: problem.progress("views", 0.1 * done))))
 
 
-def _run(trial: Trial, family: Family) -> list[Candidate]:
-    return [
-        replace(candidate, view=trial.lens.path.rows, blind_weight=trial.blind_weight * (i == 0))
-        for i, candidate in enumerate(family())
-    ]
+def _run(plan: Plan, trial: Trial, family: Family) -> list[Candidate]:
+    found = [replace(candidate, view=trial.lens.path.rows) for candidate in family()]
+    found[:1] = [replace(first, blind_weight=trial.blind_weight) for first in found[:1]]
+    problem = plan.problem
+    if plan.unlabeled is None or not problem.classes:
+        return found
+    rows = np.flatnonzero(plan.unlabeled)
+    rows = rows[sample_rows(len(rows), _BLUR_ROWS, problem.rng("blur"))]
+    known = {trial.lens.path: trial.lens.sample[rows]}
+    return [replace(c, blur=_blur(cast(Blend, c.build()).scores(None, known))) for c in found]
+
+
+def _blur(scores: Array) -> float:
+    """The mean entropy of standardised scores: low where boundaries run through sparse ground."""
+    scores = scores - scores.mean(axis=0)
+    scores -= scores.mean(axis=1, keepdims=True)
+    chances = softmax(2 * scores / (scores.std() + 1e-12))
+    return float(special.entr(chances).sum(axis=1).mean() / np.log(scores.shape[1]))
 
 
 def _side_by_side(jobs: Sequence[Callable[[], T]], progress: Callable[[float], None]) -> list[T]:

@@ -17,7 +17,7 @@ from app.learn.graph import neighbor_graph
 from app.learn.matrices import dense, in_blocks, sample_rows
 from app.learn.problem import Array, Problem
 from app.learn.ridge import RidgePath
-from app.learn.spectrum import graph_features
+from app.learn.spectrum import Spectrum, graph_spectrum
 
 _MOST_EXACT = 2500  # rows or columns, whichever are fewer, for an eigendecomposition
 
@@ -95,22 +95,29 @@ def graph(lens: Lens, folds: Folds, steepness: float, rows: Array | None) -> Ite
     name = f"graph of {count} rows (steepness {steepness:g}) on {lens.name}"
     n_features = min(96 + 4 * len(problem.classes), 256) // 32 * 32
 
-    def embed() -> tuple[Anchors, Array]:
+    def embed() -> tuple[Anchors, Spectrum]:
         points = lens.sample if rows is None else in_blocks(lens.path.rows, problem.X[rows], 1024)
         rng = problem.rng(name)
         anchors = make_anchors(_distinct(points, rng), steepness, rng)
         weights = neighbor_graph(anchors.points, 10, "heat", rng, steepness)
-        return anchors, graph_features(weights, n_features, rng).astype(np.float16)
+        return anchors, graph_spectrum(weights, n_features, rng)
 
-    anchors, compact = problem.reuse(f"{n_features} features of a {name}", embed)
-    features = compact.astype(np.float32)
-    Z = anchors.average(lens.labeled, features)
+    anchors, spectrum = problem.reuse(f"{n_features} features of a {name}", embed)
 
-    def build(dual: Array, mean: Array) -> Blend:
-        return single(lens.path, features @ (Z.T @ dual).astype(np.float32), mean, anchors)
+    def with_leak(leak: float, ridges: Sequence[float]) -> Iterator[Candidate]:
+        features = spectrum.features(leak)
+        Z = anchors.average(lens.labeled, features)
 
-    path = RidgePath.from_features(Z)
-    return _along(path, (0.5, 0.03), problem, folds, build, name, uses_unlabeled=True)
+        def build(dual: Array, mean: Array) -> Blend:
+            return single(lens.path, features @ (Z.T @ dual).astype(np.float32), mean, anchors)
+
+        path, title = RidgePath.from_features(Z), f"{name}, leak {leak:.1g}"
+        return _along(path, ridges, problem, folds, build, title, uses_unlabeled=True)
+
+    yield from with_leak(0.01, (0.5, 0.03))
+    # A leak below the eigenvalues that follow the classes' own lets a label fill its cluster.
+    beyond = spectrum.values[: max(len(problem.classes), 2) + 1][-1]
+    yield from with_leak(float(np.clip(0.3 * beyond, 1e-6, 1e-3)), (0.03,))
 
 
 def _distinct(points: Array, rng: np.random.Generator) -> Array:
