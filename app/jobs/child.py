@@ -10,7 +10,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import sklearn.tree  # noqa: F401 (a fit would otherwise import it when first needed)
+import sklearn.linear_model
+import sklearn.tree  # noqa: F401 (a fit would otherwise import these when first needed)
 from threadpoolctl import ThreadpoolController
 
 from app.errors import OutOfMemory, SemifitError

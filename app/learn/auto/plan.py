@@ -10,6 +10,7 @@ from scipy import sparse
 
 from app.learn.auto import forests, images, ridges, self_training
 from app.learn.auto.lenses import Lens, fit_ranks
+from app.learn.auto.logistic import logistic
 from app.learn.candidates import Candidate
 from app.learn.folds import Folds
 from app.learn.matrices import sample_rows
@@ -18,7 +19,7 @@ from app.learn.scaling import default_scaling, measured_columns
 
 _COMPONENTS = 64
 _MOST_TABLE_COLUMNS = 1000
-_MOST_FOREST_CLASSES = 50  # past these, trees are slow and lose to kernels
+_MOST_COSTLY_CLASSES = 50  # past these, trees and logistic regression are slow
 _FIRST_LANDMARKS = 400
 MOST_LANDMARKS = 2500
 
@@ -76,8 +77,10 @@ class Plan:
 
     def _table(self, scaled: Lens) -> Iterator[Trial]:
         """Columns that each mean something of their own."""
-        if len(self.problem.classes) <= _MOST_FOREST_CLASSES:
+        if len(self.problem.classes) <= _MOST_COSTLY_CLASSES:
             yield Trial(scaled, partial(forests.forest, scaled, self.folds))
+            if self.problem.classes:
+                yield Trial(scaled, partial(logistic, scaled, self.folds))
         lenses = [scaled]
         yield from self._labels_only(scaled, rates=(1, 0.25), linear=(0.1, 1, 10))
         if measured_columns(self.problem).any():

@@ -17,7 +17,6 @@ _FOLDS = 5
 _ROUNDS = 8
 _SHARPNESS = 4  # of the pseudo-labels, for scores of unit spread
 _LABEL_WEIGHT = 0.3  # of all labeled rows together, beside 1 for all unlabeled ones
-_DOUBT = 3  # the labels per class at which their shares are half believed
 _LANDMARKS = 500
 _KERNEL_FEATURES = 192
 
@@ -79,15 +78,12 @@ def _train(
     label_weight = _LABEL_WEIGHT / len(Y) + 1 / len(problem.unlabeled)
     inverses = np.linalg.inv(pool_gram + label_weight * grams + 1e-3 * unit)
     shares = problem.population_shares.astype(np.float32)[:, None]
-    # Shares that were counted from a few labels are held to less firmly than a given prior.
-    per_class = problem.credit.sum() / len(shares)
-    firmness = 1.0 if problem.class_prior is not None else float(per_class / (per_class + _DOUBT))
     tilt = np.ones((len(grams), *shares.shape), np.float32)
     for _ in range(_ROUNDS):
         spread = np.sqrt(np.abs(np.vecdot(weights @ pool_gram, weights)).mean(axis=1))
         sharpness = _SHARPNESS / (spread[:, None, None] + 1e-12)
         scores = (weights * sharpness).reshape(-1, n_features) @ pool.T
-        chances, tilt = _pseudo_labels(scores.reshape(len(grams), -1, n_pool), shares, firmness, tilt)
+        chances, tilt = _pseudo_labels(scores.reshape(len(grams), -1, n_pool), shares, tilt)
         pseudo = (chances.reshape(-1, n_pool) @ pool).reshape(weights.shape) / n_pool
         weights = (pseudo - shares * pool.mean(axis=0) + label_weight * aims) @ inverses
     # Scores refer to the labels' shares, like every candidate's; the link moves them to the prior.
@@ -95,7 +91,7 @@ def _train(
     return weights, (np.log(tilt * given) / sharpness)[:, :, 0]
 
 
-def _pseudo_labels(logits: Array, shares: Array, firmness: float, tilt: Array) -> tuple[Array, Array]:
+def _pseudo_labels(logits: Array, shares: Array, tilt: Array) -> tuple[Array, Array]:
     """(fits, C, n) probabilities, and the factors on classes that bring them near their shares.
 
     Left alone, a class that is ahead would take over.
@@ -103,7 +99,7 @@ def _pseudo_labels(logits: Array, shares: Array, firmness: float, tilt: Array) -
     logits -= logits.max(axis=1, keepdims=True)
     odds = np.exp(np.maximum(logits, -30, out=logits), out=logits)
     for _ in range(2):
-        tilt = (shares / (odds @ (1 / (tilt.mT @ odds)).mT)) ** firmness
+        tilt = shares / (odds @ (1 / (tilt.mT @ odds)).mT)
         tilt = np.maximum(tilt / tilt.max(axis=1, keepdims=True), 1e-6)
     odds *= tilt
     odds /= odds.sum(axis=1, keepdims=True)
