@@ -24,7 +24,6 @@ from app.jobs.processes import on_parent_exit
 from app.logs import configure_logs
 from app.settings import Settings
 
-NICENESS = 10  # behind the event loop, and ahead of fits
 # A process seldom gives memory back, so one that has grown by this much is replaced.
 MOST_GROWTH = 512 << 20
 OUT_OF_MEMORY = "The request needs more memory than the service has. Send fewer rows at a time."
@@ -95,7 +94,7 @@ _first_size: int
 
 def _start(settings: Settings) -> None:
     global _resources, _first_size
-    os.nice(min(NICENESS, settings.fit_nice))
+    os.nice(settings.fit_nice)
     on_parent_exit(lambda: os._exit(1))
     configure_logs(settings)
     _resources = Resources(settings, settings.model_cache_bytes // 4)

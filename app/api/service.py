@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -58,6 +59,7 @@ async def running(settings: Settings) -> AsyncIterator[Service]:
         load_compiled()  # or the first prediction that needs a loop would stall all the others
         await asyncio.gather(service.uploads.run(_connect), service.batches.run(_connect))
         gc.freeze()  # or each full collection would stop requests to scan the libraries' objects
+        sys.setswitchinterval(0.0002)  # how long a thread that queries may hold up the event loop
         # This process multiplies a few rows at a time, where more threads only cost.
         with threadpool_limits(1):
             yield service

@@ -1,5 +1,6 @@
 """/predict: one row at a time, large batches, and one row while heavy work goes on."""
 
+import itertools
 import json
 import subprocess
 import threading
@@ -82,6 +83,8 @@ def batch(run):
         for algorithm in ("auto", "mr-elm"):
             model, name = service.fit(algorithm=algorithm, **files), f"`{algorithm}`"
             form = ({"rows": (rows, None)}, {"model": model["id"]})
+            service.stop()
+            service.start()  # so that what the fit left in memory is no part of "idle"
             with service.peak_memory() as memory:
                 seconds = median_seconds(service.post, "/predict", *form)
             yield figure(f"{name}: time, median of 3", seconds, "s")
@@ -110,10 +113,11 @@ def latency(run):
             job = json.loads(send("/fit", f"labeled=@{table}"))
             service.http.post(f"/jobs/{job['id']}/cancel")
 
+        seeds = itertools.count(1)  # a new one each time, so that no fit reuses another's work
         works = {
             "A 100 MB upload": upload,
             "All of mnist as a batch": lambda: send("/predict", f"model={large}", f"rows=@{rows}"),
-            "A fit of mnist": lambda: service.fit(base=large, seed=time.time_ns() % 1_000_000),
+            "A fit of mnist": lambda: service.submit(base=large, seed=next(seeds), wait=3600),
         }
         idle = wrk(run, f"{service.url}/predict", body, 1).p99
         yield figure("Idle: p99", idle, "ms")
