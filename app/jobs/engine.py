@@ -110,7 +110,7 @@ class Receiver:
 
     def tidy(self, unfinished: Callable[[], Mapping[str, str]]) -> None:
         """Forget deliveries that are over, and repeat any that left its job unfinished."""
-        # The engine drops a delivery that meets a full disk, yet keeps it down as this worker's.
+        # A database error just after a job is taken leaves it down as this worker's, yet not run.
         missing = _ids(status="PENDING", executor_id=self._id) - self._in_hand
         dropped, self._missing = missing & self._missing, missing
         if over := dropped | _ids(status=_OVER, limit=500):

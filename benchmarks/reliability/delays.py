@@ -1,9 +1,8 @@
-"""What the job engine and the store add to a fit, and how soon faults are answered.
+"""How soon a cancel or a worker's death takes effect, and how fast the store is.
 
 python -m benchmarks.reliability.delays
 """
 
-import statistics
 import time
 from contextlib import closing
 
@@ -11,45 +10,14 @@ import numpy as np
 
 from app.store import Store
 from app.store.chunks import BlobWriter
-from benchmarks.reliability.common import fit, parser_for, print_table, workplace
-from tests.support.fits import fit_body, slow_body
+from benchmarks.reliability.common import parser_for, print_table, workplace
+from tests.support.fits import slow_body
 from tests.support.processes import Service, Worker, is_gone, wait_until
 
 
 def run(kind):
     with workplace(kind) as (url, folder, _):
-        with Service(url, folder, fit_nice=19) as service:
-            figures = small_fits(service) | idle(service)
-        return figures | storage(url) | faults(url, folder)
-
-
-def small_fits(service):
-    def timed(algorithm):
-        time.sleep(0.3)
-        body, started = fit_body(500, 10, 30, algorithm=algorithm), time.perf_counter()
-        job = fit(service, body)
-        whole = time.perf_counter() - started
-        timings = service.http.get(f"/models/{job['model_id']}").json()["timings"]
-        return whole, whole - sum(timings.values()) + timings["load"] + timings["encode"]
-
-    figures, first = {}, timed("auto")[0]
-    for algorithm in ("mr-elm", "mcucsvm", "auto"):
-        whole, beyond = map(
-            statistics.median, zip(*(timed(algorithm) for _ in range(9)), strict=True)
-        )
-        figures[f"500-row `{algorithm}` fit: whole, beyond the solver"] = (
-            f"{ms(whole)}, {ms(beyond)}"
-        )
-    return figures | {"first fit after a start, beyond later ones": ms(first - whole)}
-
-
-def idle(service, seconds=15):
-    time.sleep(2)
-    processes = service.family()
-    before = sum(sum(process.cpu_times()[:2]) for process in processes)
-    time.sleep(seconds)
-    used = sum(sum(process.cpu_times()[:2]) for process in processes) - before
-    return {"idle, share of a core": f"{used / seconds:.1%}"}
+        return faults(url, folder) | storage(url)
 
 
 def storage(url):

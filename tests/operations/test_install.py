@@ -18,6 +18,12 @@ ROOT = Path(__file__).parents[2]
 UV = [sys.executable, "-m", "uv"]
 
 
+@pytest.fixture(autouse=True)
+def quick_compiler(monkeypatch):
+    """A new install compiles the solvers, and here their speed does not matter."""
+    monkeypatch.setenv("NUMBA_OPT", "0")
+
+
 def install(source, folder):
     """The `semifit` command of a new environment, which borrows this one's dependencies."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
