@@ -44,8 +44,11 @@ SampleRows: TypeAlias = Annotated[
 def worth_trying(
     settings: Sequence[T], problem: Problem, folds: Folds, least: int = 1
 ) -> Sequence[T]:
-    """The settings, or only the first few where the others cannot be validated or afforded."""
-    return settings if len(folds.rows) and not _many_labels(problem) else settings[:least]
+    """The settings, or only the first few where the others cannot be validated or afforded.
+
+    With two folds, each fit has half the labels and favours settings that suit so few.
+    """
+    return settings if len(folds.groups) > 2 and not _many_labels(problem) else settings[:least]
 
 
 def refit_folds(problem: Problem, folds: Folds) -> list[Array]:

@@ -5,8 +5,8 @@ import numpy as np
 from scipy import sparse
 
 
-def general_optimum(Q, y, cost, one_against_rest):
-    classes = np.arange(y.max() + 1)
+def general_optimum(Z, y, cost, one_against_rest):
+    Q, classes = Z @ Z.T, np.arange(y.max() + 1)
     if one_against_rest:
         signs = np.where(y == classes[:, None], 1.0, -1.0)
         return sum(_maximise(sparse.csc_array(Q), sparse.diags_array(s), cost) for s in signs)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from itertools import product
+from statistics import median
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -10,7 +11,7 @@ from app.learn.algorithms.svm import UcSvmParams
 from app.learn.framework.penalties import graph_penalty, latent_penalty
 from app.learn.framework.recipe import penalised_space
 from app.learn.problem import Problem
-from app.learn.solvers.hinge import principal_axes, solve_hinge, solve_one_against_rest
+from app.learn.solvers.hinge import on_principal_axes, solve_hinge, solve_one_against_rest
 from benchmarks.datasets import Draw
 from benchmarks.papers.general_solver import general_optimum
 from benchmarks.papers.trials import cell, cpu_timed, problem_of, stratified, validated
@@ -67,30 +68,39 @@ def isolet(run):
 
 
 def solver_times(run):
-    """The dual solver beside Clarabel, both to a relative gap of 1e-4"""
+    """The dual solver beside Clarabel, to 1e-4 of the optimum"""
     for name, (per_class, _) in (SETS | {"coil20": (10, None)}).items():
         split = next(_splits(run, name, per_class, draws=1))
         labeled = split.draws[0]
         y = split.y[labeled]
         for method, (penalty, weights, solver) in METHODS.items():
             Z = split.features(penalty, 1 if any(weights) else 0)[0][labeled]
-            ours, solution = min(
-                (cpu_timed(_solve, solver, Z, y, 1, 1e-4) for _ in range(3)),
-                key=lambda pair: pair[0],
-            )
-            theirs, optimum = cpu_timed(general_optimum, Z @ Z.T, y, 1, solver is not solve_hinge)
-            if abs(solution[1].objective / optimum - 1) > 2e-4:
-                raise RuntimeError(f"{name}, {method}: {solution[1].objective} is not {optimum}")
+            theirs, optimum = cpu_timed(general_optimum, Z, y, 1, solver is not solve_hinge)
+            reached, proven = _times_to_optimum(solver, Z, y, optimum)
             row = f"{name}, {method}"
-            yield cell("solver-times", row, "Clarabel, ms", [1000 * theirs], digits=0)
-            yield cell("solver-times", row, "Dual, ms", [1000 * ours])
-            yield cell("solver-times", row, "Ratio", [theirs / ours], digits=0)
+            yield cell("solver-times", row, "Clarabel, ms", [1000 * theirs])
+            yield cell("solver-times", row, "Reached, ms", [1000 * reached])
+            yield cell("solver-times", row, "Ratio", [theirs / reached])
+            yield cell("solver-times", row, "Proven, ms", [1000 * proven])
+            yield cell("solver-times", row, "Ratio, proven", [theirs / proven])
+
+
+def _times_to_optimum(solver, Z, y, optimum):
+    """Seconds until the objective is within 1e-4 of the optimum, and until the gap proves it."""
+    exact = _solve(solver, Z, y, 1, 1e-7)[1].objective
+    if abs(exact / optimum - 1) > 2e-4:
+        raise RuntimeError(f"The solvers disagree: {exact} and {optimum}")
+    times = []
+    for gap in (0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4):
+        if _solve(solver, Z, y, 1, gap)[1].objective >= (1 - 1e-4) * exact:
+            times.append(median(cpu_timed(_solve, solver, Z, y, 1, gap)[0] for _ in range(3)))
+    return times[0], times[-1]
 
 
 def _solve(solver, Z, y, cost, tolerance=1e-3):
-    axes = principal_axes(Z)
-    solution = solver(Z @ axes, y, y.max() + 1, cost, tolerance=tolerance)
-    return axes @ solution.weights, solution
+    turned, turn_back = on_principal_axes(Z)
+    solution = solver(turned, y, y.max() + 1, cost, tolerance=tolerance)
+    return turn_back(solution.weights), solution
 
 
 class _Split:

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
-from app.learn.solvers.hinge import principal_axes, solve_hinge
+from app.learn.solvers.hinge import on_principal_axes, solve_hinge
 from tests.support.recipes import TEXTBOOK_GRAPH, clusters, problem_of, scorer, textbook_laplacian
 
 LABELS, GRAPH_WEIGHT = 12, 0.7
@@ -110,7 +110,7 @@ def test_lapsvm_is_a_binary_machine_for_each_class():
 def test_the_reported_gap_brackets_the_optimum(classes, per_class, columns, bias, cost, seed):
     rows, y = clusters(classes * per_class, columns, classes, seed=seed)
     Z = np.column_stack([rows, np.full(len(y), bias)]).astype(float)
-    solution = solve_hinge(Z @ principal_axes(Z), y, classes, cost, tolerance=1e-4)
+    solution = solve_hinge(on_principal_axes(Z)[0], y, classes, cost, tolerance=1e-4)
     _, optimum = multiclass_optimum(np.eye(columns + 1), Z, y, classes, cost)
     assert solution.gap <= 1e-4
     assert optimum * (1 - 1e-4) - 1e-7 <= solution.objective <= optimum + 1e-6 * (1 + optimum)

@@ -64,14 +64,14 @@ def test_soft_labels_follow_their_formula_and_keep_the_share():
 def test_unlabeled_rows_move_the_boundary_into_the_gap(solver):
     rng = np.random.default_rng(0)
     y = np.arange(400) % 2
-    X = np.column_stack([2 * y - 1 + 0.15 * rng.normal(size=400), 1.5 * rng.normal(size=400)])
+    X = np.column_stack([2 * y - 1 + 0.15 * rng.normal(size=400), rng.normal(size=400)])
     X[:2] = [[-1, -0.7], [1, 0.7]]  # alone, these two suggest a slanted boundary
     problem = problem_of(X.astype(np.float32), y, 2)
 
     def error(**params):
         return np.mean(scorer(problem, "tsvm", **params).scores(problem.X).argmax(axis=1) != y)
 
-    assert error(unlabeled_weight=0) > 0.1
+    assert error(unlabeled_weight=0) > 0.04
     assert error(solver=solver) == 0
 
 

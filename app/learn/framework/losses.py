@@ -14,7 +14,7 @@ from app.learn.problem import Array, Problem
 from app.learn.ridge import RidgePath
 from app.learn.solvers.hinge import (
     HingeSolution,
-    principal_axes,
+    on_principal_axes,
     solve_hinge,
     solve_one_against_rest,
 )
@@ -76,8 +76,7 @@ def _hinge_loss(
 ) -> Iterator[LinearFit]:
     y, n_classes = problem.y, len(problem.classes)
     costs = _costs(params.cost, worth_trying(_HINGE_COSTS, problem, folds, least=2), Z)
-    span = principal_axes(Z)
-    Z = Z @ span
+    Z, turn_back = on_principal_axes(Z)
 
     def along_costs(rows: Array, tolerance: float) -> Iterator[tuple[float, HingeSolution]]:
         start, features = None, Z[rows]
@@ -94,7 +93,7 @@ def _hinge_loss(
     solutions = dict(along_costs(everyone, params.duality_gap))
 
     def fitted(cost: float) -> tuple[Array, Array]:
-        return span @ solutions[cost].weights, np.zeros(n_classes)
+        return turn_back(solutions[cost].weights), np.zeros(n_classes)
 
     for cost in costs:
         used = {"cost": cost, "duality_gap": solutions[cost].gap}

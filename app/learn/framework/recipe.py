@@ -28,7 +28,9 @@ Loss: TypeAlias = Callable[[Array, Problem, Any, Folds], Iterator[LinearFit]]
 MakePenalty: TypeAlias = Callable[[Array, Any, np.random.Generator], Penalty]
 
 # Graph weights to try, the default first, as multiples of n / tr(HᵀMH).
-_GRAPH_WEIGHTS = (1.5, 15.0, 0.15)
+_GRAPH_WEIGHTS = (0.7, 7.0, 0.07)
+# The plain Laplacian is chosen where the basis cannot spike at a label, so it can weigh more.
+_PLAIN_FACTOR = 3
 _COMPONENTS = 64
 
 
@@ -80,6 +82,7 @@ def semi_supervised(
     if params.graph_weight != 0:
         space = penalised_space(problem, params, penalty)
         unit = min(space.sample.X.shape[0] / (float(space.roughness.sum()) + 1e-30), 1e7)
+        unit *= _PLAIN_FACTOR if space.basis.params.get("laplacian") == "plain" else 1
         weights = worth_trying([unit * weight for weight in _GRAPH_WEIGHTS], problem, folds)
         for done, weight in enumerate([params.graph_weight] if params.graph_weight else weights):
             problem.progress("solve", 0.6 + 0.05 * done)

@@ -11,6 +11,7 @@ crawls. So those columns are damped, which is the same as a proximal term that h
 near the last sweep's. The optimum is unchanged, and the gap is always that of the true problem.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -119,20 +120,21 @@ def solve_one_against_rest(
     )
 
 
-def principal_axes(Z: Array) -> Array:
-    """(r, k) orthonormal axes that span Z's rows, with k ≤ l. The solver is fastest on them."""
+def on_principal_axes(Z: Array) -> tuple[Array, Callable[[Array], Array]]:
+    """Z turned to at most l principal axes, where the solver is fastest, and weights' way back."""
     wide = len(Z) < Z.shape[1]
-    energies, axes = np.linalg.eigh(Z @ Z.T if wide else Z.T @ Z)
+    energies, vectors = np.linalg.eigh(Z @ Z.T if wide else Z.T @ Z)
     kept = energies >= 1e-13 * energies[-1]
-    if not wide:
-        return axes[:, kept]
-    return np.asarray(Z.T @ (axes[:, kept] / np.sqrt(energies[kept] + 1e-300)))
+    vectors, lengths = vectors[:, kept], np.sqrt(energies[kept] + 1e-300)
+    if wide:
+        return vectors * lengths, lambda W: Z.T @ (vectors @ (W / lengths[:, None]))
+    return Z @ vectors, lambda W: vectors @ W
 
 
 def _damping(Z: Array, cost: float) -> Array:
     """Factors that bring the strongest few columns' energies down to that of the next."""
     energies = np.einsum("ij,ij->j", Z, Z) + 1e-300
-    cap = 1.5 * np.quantile(energies[energies >= 1e-9 * energies.max()], 0.85, method="lower")
+    cap = 1.5 * np.quantile(energies[energies >= 1e-9 * energies.max()], 0.9, method="lower")
     # At a low cost the multipliers pull weakly, and damping would only slow the weights.
     return np.asarray(np.minimum(1, max(cap, 0.1 * len(Z) / cost) / energies))
 
