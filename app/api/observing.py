@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from http import HTTPMethod
+from urllib.parse import quote
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
@@ -84,7 +85,7 @@ class Observing:
         routine = status == 200 and (PREDICTION.fullmatch(path) or path in POLLED)
         level = logging.DEBUG if routine else logging.INFO
         if log.isEnabledFor(level):
-            fields = {"method": method, "path": path[:300], "status": status}
+            fields = {"method": method, "path": quote(path[:300], safe="/@"), "status": status}
             log.log(level, "request", extra=fields | {"ms": round(1000 * seconds, 1)})
 
 
