@@ -73,7 +73,10 @@ def make_basis(sample: Sample, params: BasisParams, rng: np.random.Generator) ->
     """The basis for one of `basis_choices`."""
     n_rows, n_columns = sample.X.shape
     size = basis_size(params, n_rows, len(sample.labeled), n_columns)
-    anchors = sample.X[_anchor_rows(n_rows, sample.labeled, size, rng)]
+    # An exact kernel fits its labels with functions centred on them. Among many rows, though, such
+    # a spike is cheaper than any smooth function, and the label would reach no other row.
+    first = 0 if n_rows > FEW_ROWS else size if isinstance(params, KernelParams) else size // 2
+    anchors = sample.X[_anchor_rows(n_rows, sample.labeled, size, first, rng)]
     width = params.kernel_width or 1.0
     if isinstance(params, KernelParams):
         functions, root = _landmarks(anchors, params, width)
@@ -85,17 +88,12 @@ def make_basis(sample: Sample, params: BasisParams, rng: np.random.Generator) ->
     return Basis(functions, size, None, params.model_dump() | {"nodes": size})
 
 
-def _anchor_rows(n_rows: int, labeled: Array, count: int, rng: np.random.Generator) -> Array:
-    """Random rows, repeated when there are too few. Labeled ones go first only among few rows.
-
-    A function centred on a labeled row can fit its label with a spike. Among many rows a spike
-    is cheaper than any smooth function, and the label would reach no other row.
-    """
-    labeled, others = (
-        rng.permutation(labeled),
-        rng.permutation(np.delete(np.arange(n_rows), labeled)),
-    )
-    first = count // 2 if n_rows <= FEW_ROWS else 0
+def _anchor_rows(
+    n_rows: int, labeled: Array, count: int, first: int, rng: np.random.Generator
+) -> Array:
+    """Up to `first` labeled rows, then unlabeled ones, then the rest; repeated if too few."""
+    labeled = rng.permutation(labeled)
+    others = rng.permutation(np.delete(np.arange(n_rows), labeled))
     return np.resize(np.concatenate([labeled[:first], others, labeled[first:]]), count)
 
 
