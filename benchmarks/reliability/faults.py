@@ -115,7 +115,8 @@ def audit(store, api, accepted, expected):
         outcomes[job.status] += 1
         if job.status == "succeeded":
             assert versions == [1], f"{job_id} made versions {versions}"
-            assert predict(api, job.model_id) == expected[number % VARIANTS], f"{job_id} is damaged"
+            found, right = predict(api, job.model_id), expected[number % VARIANTS]
+            assert found == right, f"job {number} answers {found}, not {right}"
             for part in ("unlabeled", "suspects"):  # these read the rows and the findings
                 api.http.get(f"/models/{job.model_id}/{part}").raise_for_status()
         else:
