@@ -26,6 +26,9 @@ class Candidate:
     build: Callable[[], Scorer]
     uses_unlabeled: bool
     eligible: bool = True  # False for a labels-only baseline that only feeds the report
+    # `held_out` again, with the outer fold of this number left out of every fit too. It makes
+    # the estimate of a choice among many candidates exact, which matters when labels are few.
+    held_out_without: Callable[[int], Array] | None = None
     blind_weight: float = 0  # its part in a blend when no label can be held out
     blur: float = 0  # from 0 to 1, how many unlabeled rows it leaves between classes
     # Rows as it compares them, for suggestions and the map. None: the scaled columns.

@@ -9,6 +9,7 @@ from app.errors import Notice
 from app.learn import report
 from app.learn.admission import resolve
 from app.learn.candidates import Params
+from app.learn.cautions import cautions
 from app.learn.familiarity import fit_familiarity
 from app.learn.findings import Findings
 from app.learn.folds import make_folds
@@ -53,7 +54,7 @@ def fit(problem: Problem, algorithm: str, params: Mapping[str, Any]) -> Fit:
     familiarity = fit_familiarity(problem, default_scaling(problem), rows, sample)
     model = Model(scorer, link, familiarity)
     findings = make_findings(outcome, model, rows)
-    warnings = report.warnings(outcome, findings)
+    warnings = list(cautions(outcome, findings))
     return Fit(model, _used(outcome, settings), metrics, warnings, clock.stop(), findings)
 
 

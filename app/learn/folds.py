@@ -34,6 +34,16 @@ class Folds:
         sizes = sorted({len(group) for group in self.groups})
         return [np.stack([group for group in self.groups if len(group) == s]) for s in sizes]
 
+    @cached_property
+    def outer(self) -> list[Array]:
+        """The groups on which a choice that was made by validation is itself validated."""
+        return self.merged(5)
+
+    def without(self, rows: Array) -> "Folds":
+        fold_of = self.fold_of.copy()
+        fold_of[rows] = -1
+        return Folds(fold_of)
+
     def merged(self, most: int) -> list[Array]:
         """At most `most` larger groups, for work that is repeated for each."""
         return Folds(np.where(self.fold_of < 0, -1, self.fold_of % most)).groups

@@ -10,7 +10,7 @@ from app.learn.candidates import Algorithm, Candidate, Scorer
 from app.learn.folds import Folds
 from app.learn.links import ClassLink, Prediction, ValueLink, blind_sharpness, fit_link
 from app.learn.problem import Matrix, Problem
-from app.learn.selection import Choice, Selector
+from app.learn.selection import Choice, choose, nested
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +47,10 @@ class Outcome:
         return scorers[0], link.after(float(factors[0]), offsets)
 
     @cached_property
-    def _selector(self) -> Selector:
-        return Selector(self.problem, self.folds, self.candidates, bool(self.method.combine))
-
-    @cached_property
     def _choice(self) -> Choice:
-        return self._selector.choose()
+        return choose(self.problem, self.folds.rows, self.candidates, bool(self.method.combine))
 
     @cached_property
     def _calibration(self) -> tuple[ClassLink | ValueLink, Prediction]:
-        return fit_link(self.problem, self.folds.rows, self._selector.nested())
+        scores = nested(self.problem, self.folds, self.candidates, bool(self.method.combine))
+        return fit_link(self.problem, self.folds.rows, scores)

@@ -1,18 +1,17 @@
-"""The honest account of a fit: estimated metrics, and warnings about what they hide."""
+"""How a model will do on new rows, estimated from held-out ones."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from app.errors import Notice
-from app.learn.findings import Findings
 from app.learn.metrics import class_metrics, value_metrics
 from app.learn.outcome import Outcome
 from app.learn.problem import Array
 
 _CLASS_FIGURES = ("accuracy", "accuracy_interval", "interval_level", "macro_f1", "log_loss")
 _VALUE_FIGURES = ("rmse", "mae", "r2")
+# Held-out answers come from overlapping fits, so they vary more than independent trials do.
+_WIDER = 1.4
 _LEAST_UNLABELED = 30  # to say how hard the population is
 
 
@@ -55,7 +54,11 @@ def estimate(outcome: Outcome, labels_only: Outcome, rows: Array) -> dict[str, A
 
     baseline = measure(labels_only) if labels_only.candidates else {}
     beside = {name: baseline.get(name) for name in headline}
-    return {**measure(outcome), "labels_only": beside, "method": method}
+    figures = measure(outcome)
+    if problem.classes:
+        gaps = np.array(figures["accuracy_interval"]) - figures["accuracy"]
+        figures["accuracy_interval"] = np.clip(figures["accuracy"] + _WIDER * gaps, 0, 1).tolist()
+    return {**figures, "labels_only": beside, "method": method}
 
 
 def _as_hard_as(population: Array, sample: Array, weights: Array) -> Array:
@@ -70,64 +73,3 @@ def _as_hard_as(population: Array, sample: Array, weights: Array) -> Array:
     strata = np.searchsorted(edges, sample_margins)
     wanted = np.bincount(np.searchsorted(edges, population_margins), minlength=count) + 0.5
     return np.asarray(weights * wanted[strata] / np.bincount(strata, weights)[strata])
-
-
-def warnings(outcome: Outcome, findings: Findings) -> list[Notice]:
-    return [Notice(code, message) for code, message in _warnings(outcome, findings)]
-
-
-def _warnings(outcome: Outcome, findings: Findings) -> Iterator[tuple[str, str]]:
-    problem, validated = outcome.problem, len(outcome.folds.rows)
-    if not validated:
-        needed = "two labels for each of two classes" if problem.classes else "three labels"
-        yield (
-            "too-few-labels",
-            (
-                f"Performance cannot be estimated: holding labels out takes at least {needed}. "
-                "Settings and confidence are defaults. Label a few more rows."
-            ),
-        )
-    if problem.classes:
-        names = np.array(problem.classes, dtype=object)
-        single, unseen = names[np.bincount(problem.y) == 1], np.delete(names, findings.predictions)
-        if validated and len(single):
-            yield (
-                "class-not-validated",
-                f"The metrics leave out classes with one label: {_listed(single)}.",
-            )
-        if len(unseen):
-            yield (
-                "class-never-predicted",
-                (
-                    f"None of {len(findings.rows)} training rows is predicted as {_listed(unseen)}. "
-                    "Label more such rows, or set class_weight to balanced."
-                ),
-            )
-    if findings.unreached.any():
-        yield (
-            "unlabeled-group",
-            (
-                "Some rows are far from every label. The metrics do not cover them and their answers "
-                "have low confidence; the first suggestions are among them."
-            ),
-        )
-    if len(problem.set_aside):
-        yield (
-            "labels-sampled",
-            f"The model learned from {len(problem.y)} of the labels, chosen at random.",
-        )
-    if len(problem.unlabeled) and not any(member.uses_unlabeled for member in outcome.chosen):
-        yield (
-            "unlabeled-unused",
-            (
-                f"{outcome.method.name} is supervised: unlabeled rows served only to scale the columns."
-                if outcome.method.supervised
-                else "The model rests on the labeled rows alone: using the unlabeled ones was turned "
-                "off, they were too few, or they did not help in validation."
-            ),
-        )
-
-
-def _listed(names: Array) -> str:
-    shown = ", ".join(repr(name) for name in names[:10])
-    return shown if len(names) <= 10 else f"{shown} and {len(names) - 10} more"

@@ -1,5 +1,6 @@
 """Ridge regression for every strength at once, with exact held-out scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -41,18 +42,21 @@ class RidgePath:
         inside, outside = self._inverse(ridge)
         return np.asarray(self.U @ (inside[:, None] * (self.U.T @ Y)) + outside * Y)
 
-    def held_out(self, Y: Array, ridge: float, folds: Folds) -> Array:
-        """Each row's scores from a fit without its fold; NaN for rows in no fold.
+    def held_out(
+        self, Y: Array, ridge: float, folds: Folds, also: Sequence[int] | Array = ()
+    ) -> Array:
+        """Each row's scores from a fit without its fold and `also` these rows; NaN in no fold.
 
-        With G = (Q + ridge·I)⁻¹, the residuals of a held-out fold B are (G_BB)⁻¹ (GY)_B.
+        With G = (Q + ridge·I)⁻¹, the residuals of held-out rows B are (G_BB)⁻¹ (GY)_B.
         """
         inside, outside = self._inverse(ridge)
         T = self.dual(Y, ridge)
         scores = np.full(Y.shape, np.nan)
         for stack in folds.stacks:
-            U = self.U[stack]
-            G = (U * inside) @ U.mT + outside * np.eye(stack.shape[1])
-            scores[stack] = Y[stack] - np.linalg.solve(G, T[stack])
+            B = np.hstack([stack, np.tile(np.asarray(also, int), (len(stack), 1))])
+            U = self.U[B]
+            G = (U * inside) @ U.mT + outside * np.eye(B.shape[1])
+            scores[stack] = Y[stack] - np.linalg.solve(G, T[B])[:, : stack.shape[1]]
         return scores
 
     def _inverse(self, ridge: float) -> tuple[Array, float]:

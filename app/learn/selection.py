@@ -1,7 +1,7 @@
 """Choosing or blending candidates by their held-out scores, and validating that choice itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,8 +17,9 @@ _MOST_MEMBERS = 5  # each one costs time in every prediction
 _LEAST_PART = 0.05
 _PULL = 2.0  # of a blend's weights toward what its members earn alone
 # The factor on the log class shares is the difference of two positive ones, with these priors.
-_SHARE_PRIOR = np.array([1.2, 0.5])
-_SHARE_PULL = np.array([1.0, 1.0])
+_LEAN_PRIOR = np.array([1.2, 0.5])
+# With more labels than these, one fold's labels hardly sway the other folds' scores.
+_FEW_LABELS = 40
 
 
 @dataclass(frozen=True)
@@ -30,113 +31,115 @@ class Choice:
     parts: Array  # (K,) each candidate's share of the say
 
 
-class Selector:
-    """The candidates' held-out scores, made comparable, and the choice that they support."""
-
-    def __init__(
-        self, problem: Problem, folds: Folds, candidates: Sequence[Candidate], blend: bool
-    ) -> None:
-        self._folds, self._blend = folds, blend
-        self._handicaps = _BLUR_COST * np.array([candidate.blur for candidate in candidates])
-        self._blind = np.array([c.blind_weight for c in candidates]) * np.exp(-self._handicaps)
-        # (K, C, m): sums over the few classes are much quicker when rows run along memory.
-        held_out = np.stack([np.nan_to_num(c.held_out[folds.rows].T) for c in candidates])
-        self._is_class = bool(problem.classes)
-        n_candidates, n_outputs, n_rows = held_out.shape
-        self._scales, self._shifts = np.ones(n_candidates), np.zeros((n_candidates, n_outputs))
-        self._leans: Array = np.zeros((0, n_outputs), np.float32)
-        if n_rows:
-            calibrate = self._calibrate_classes if self._is_class else self._calibrate_values
-            calibrate(problem, held_out)
-
-    def choose(self) -> Choice:
-        """On all held-out rows. With none, the factors are only shares: see `Choice.parts`."""
-        if len(self._folds.rows):
-            return self._choose(np.arange(len(self._folds.rows)))[0]
-        parts = np.zeros(len(self._blind))
-        members = np.argsort(-self._blind, kind="stable")[: _MOST_MEMBERS if self._blend else 1]
-        parts[members] = self._blind[members] if self._blend else 1
-        return Choice(parts / parts.sum(), self._shifts[0], parts / parts.sum())
-
-    def nested(self) -> Array:
-        """(m, C) logits or values for the held-out rows, each from a choice made without it."""
-        rows = self._folds.rows
-        result = np.empty((len(rows), self._shifts.shape[1]))
-        for group in self._folds.merged(10 if len(rows) < 200 else 5):
-            left_out = np.isin(rows, group)
-            choice, members = self._choose(np.flatnonzero(~left_out))
-            parts = self._parts[members][:, :, left_out] + self._shifts[members, :, None]
-            scores = np.tensordot((choice.factors / self._scales)[members], parts, 1)
-            result[left_out] = scores.T + choice.offsets
-        return result
-
-    def _calibrate_classes(self, problem: Problem, scores: Array) -> None:
-        self._targets = smoothed_targets(problem.y[self._folds.rows], len(problem.classes))
-        scores -= scores.mean(axis=1, keepdims=True)
-        # Methods lean toward large classes by different amounts. The lean is taken out here and
-        # fitted again, unless some class is absent from the held-out rows and would be lost.
-        lean = np.log(problem.shares) - np.log(problem.shares).mean()
-        leans = np.ptp(lean) > 0.1 and np.bincount(problem.y).min() > 1
-        self._leans = np.outer([1, -1], lean)[: 2 * leans].astype(np.float32)
-        shifts: Array = np.zeros(scores.shape[:2])
-        if leans:
-            shifts = np.outer(scores.mean(axis=2) @ lean / (lean @ lean), lean)
-        scores -= shifts[:, :, None]
-        scales = 1 / (np.sqrt(np.mean(scores**2, axis=(1, 2))) + 1e-12)
-        parts = (scores * scales[:, None, None]).astype(np.float32)
-        factors, logits = self._fit(
-            parts[:, None], self._targets, np.full((len(parts), 1), 1.5), 0.3
+def choose(problem: Problem, rows: Array, candidates: Sequence[Candidate], blend: bool) -> Choice:
+    """By the held-out scores of labeled `rows`. With none, the factors are only shares."""
+    handicaps = _BLUR_COST * np.array([candidate.blur for candidate in candidates])
+    if not len(rows):
+        weights = np.array([c.blind_weight if blend else 1 for c in candidates]) * np.exp(
+            -handicaps
         )
-        self._losses = divergences(logits, self._targets)
-        self._parts = parts * factors[:, :1, None].astype(np.float32)
-        self._scales = scales * factors[:, 0]
-        self._shifts = shifts * self._scales[:, None]
-
-    def _calibrate_values(self, problem: Problem, values: Array) -> None:
-        y = problem.y[self._folds.rows]
-        errors = (values[:, 0] - y) ** 2
-        noise = np.sqrt(errors.mean(axis=1).min()) + 1e-6 * y.std() + 1e-30
-        self._targets = (y[None] - y.mean()) / noise
-        self._losses = errors / (2 * noise**2)
-        self._parts = (values - y.mean()) / noise
-        self._scales /= noise
-        self._shifts += y.mean() / noise
-
-    def _choose(self, kept: Array) -> tuple[Choice, Array]:
-        totals = self._losses[:, kept].sum(axis=1, dtype=np.float64)
-        if self._blend:
-            # Differences in loss are read against their noise, which grows with the loss.
-            merit = softmax(-(totals + self._handicaps) / np.sqrt(max(totals.min(), 0) + 0.1))
-            members = np.argsort(-merit, kind="stable")[:_SHORTLIST]
-        else:
-            totals[0] -= _DEFAULT_HEAD_START
-            merit, members = np.ones(len(totals)), totals.argmin()[None]
-
-        def fit(members: Array, prior: Array) -> Array:
-            parts = self._parts[members][:, :, kept]
-            prior = prior / prior.sum() + 1e-3
-            return self._fit(parts, self._targets[:, kept], prior, _PULL)[0]
-
-        fitted = fit(members, merit[members])
-        if len(members) > 1:
-            weights = fitted[: len(members)]
-            best = np.argsort(-weights)[:_MOST_MEMBERS]
-            best = best[weights[best] >= _LEAST_PART * weights[best].sum()]
-            members, fitted = members[best], fit(members[best], weights[best])
-        weights = np.zeros(len(totals))
-        weights[members] = fitted[: len(members)]
+        weights[np.argsort(-weights, kind="stable")[_MOST_MEMBERS if blend else 1 :]] = 0
         parts = weights / weights.sum()
-        if not self._is_class:
-            return Choice(parts, np.zeros(1), parts), members
-        offsets = fitted[len(members) :] @ self._leans - weights @ self._shifts
-        return Choice(weights * self._scales, offsets, parts), members
+        return Choice(parts, np.zeros(problem.targets.shape[1]), parts)
 
-    def _fit(self, parts: Array, targets: Array, prior: Array, pull: float) -> tuple[Array, Array]:
-        """Factors for (..., K, C, m) parts and then for the leans, and the sum that they give."""
-        batch, count = prior.shape[:-1], len(self._leans)
-        leans = np.broadcast_to(self._leans[:, :, None], (*batch, count, *targets.shape))
-        parts = np.concatenate([parts, leans], axis=-3)
-        pulls = np.concatenate([np.full(prior.shape[-1], pull), _SHARE_PULL[:count]])
-        lean_prior = np.broadcast_to(_SHARE_PRIOR[:count], (*batch, count))
-        factors = fit_factors(parts, targets, np.concatenate([prior, lean_prior], axis=-1), pulls)
-        return factors, np.einsum("...k,...kcm->...cm", factors.astype(parts.dtype), parts)
+    evidence = (_class_evidence if problem.classes else _value_evidence)(problem, rows, candidates)
+    losses = evidence.losses
+    if blend:
+        # Differences in loss are read against their noise, which grows with the loss.
+        merit = softmax(-(losses + handicaps) / np.sqrt(max(losses.min(), 0) + 0.1))
+        members = np.argsort(-merit, kind="stable")[:_SHORTLIST]
+        weights = evidence.stack(members, merit[members])[0]
+        best = np.argsort(-weights)[:_MOST_MEMBERS]
+        best = best[weights[best] >= _LEAST_PART * weights[best].sum()]
+        members, prior = members[best], weights[best]
+    else:
+        head_start = _DEFAULT_HEAD_START * (np.arange(len(losses)) == 0)
+        members, prior = (losses - head_start).argmin()[None], np.ones(1)
+    weights = np.zeros(len(candidates))
+    weights[members], lean = evidence.stack(members, prior)
+    parts = weights / weights.sum()
+    if not problem.classes:
+        return Choice(parts, np.zeros(1), parts)
+    return Choice(weights * evidence.scales, lean - weights @ evidence.shifts, parts)
+
+
+def nested(problem: Problem, folds: Folds, candidates: Sequence[Candidate], blend: bool) -> Array:
+    """(m, C) logits or values for `folds.rows`, each from a choice that was made without it."""
+    result = np.zeros(problem.targets.shape)
+    exact = len(folds.groups) > 2 and len(problem.y) <= _FEW_LABELS
+    for number, group in enumerate(folds.outer):
+        inner = [
+            replace(c, held_out=c.held_out_without(number)) if exact and c.held_out_without else c
+            for c in candidates
+        ]
+        choice = choose(problem, folds.without(group).rows, inner, blend)
+        scores = np.nan_to_num([candidate.held_out[group] for candidate in candidates])
+        result[group] = np.tensordot(choice.factors, scores, 1) + choice.offsets
+    return result[folds.rows]
+
+
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """Candidates' held-out scores, each calibrated alone: `scales` · scores − `shifts`."""
+
+    parts: Array  # (K, C, m): sums over the few classes are quickest with rows along memory
+    scales: Array  # (K,)
+    shifts: Array  # (K, C)
+    losses: Array  # (K,)
+    targets: Array  # (C, m)
+    leans: Array  # (0 or 2, C) the centred log class shares, and their negative
+
+    def stack(self, members: Array, prior: Array) -> tuple[Array, Array]:
+        """The members' weights, and the offsets that lean toward large classes."""
+        prior = prior / prior.sum() + 1e-3
+        factors = _fit(self.parts[members], self.leans, self.targets, prior, _PULL)[0]
+        return factors[: len(members)], factors[len(members) :] @ self.leans
+
+
+def _class_evidence(problem: Problem, rows: Array, candidates: Sequence[Candidate]) -> _Evidence:
+    targets = smoothed_targets(problem.y[rows], len(problem.classes))
+    scores = _stacked(candidates, rows)
+    scores -= scores.mean(axis=1, keepdims=True)
+    # Methods lean toward large classes by different amounts. The lean is taken out here and
+    # fitted again, unless some class can never be held out and would be lost.
+    lean = np.log(problem.shares) - np.log(problem.shares).mean()
+    leans, shifts = np.zeros((0, len(lean))), np.zeros(scores.shape[:2])
+    if np.ptp(lean) > 0.1 and np.bincount(problem.y).min() > 1:
+        leans = np.outer([1, -1], lean)
+        shifts += np.outer(scores.mean(axis=2) @ lean / (lean @ lean), lean)
+        scores -= shifts[:, :, None]
+    scales = 1 / (np.sqrt(np.mean(scores**2, axis=(1, 2))) + 1e-12)
+    parts = (scores * scales[:, None, None]).astype(np.float32)
+    factors, logits = _fit(parts[:, None], leans, targets, np.full((len(parts), 1), 1.5), 0.3)
+    parts *= factors[:, :1, None]
+    scales *= factors[:, 0]
+    losses = divergences(logits, targets).sum(axis=1, dtype=np.float64)
+    return _Evidence(parts, scales, shifts * scales[:, None], losses, targets, leans)
+
+
+def _value_evidence(problem: Problem, rows: Array, candidates: Sequence[Candidate]) -> _Evidence:
+    centre = problem.y[rows].mean()
+    y, values = problem.y[rows] - centre, _stacked(candidates, rows) - centre
+    errors = ((values[:, 0] - y) ** 2).sum(axis=1)
+    noise = np.sqrt(errors.min() / len(y)) + 1e-6 * y.std() + 1e-30
+    scales, shifts = np.full(len(values), 1 / noise), np.full((len(values), 1), centre / noise)
+    losses = errors / (2 * noise**2)
+    return _Evidence(values / noise, scales, shifts, losses, y[None] / noise, np.zeros((0, 1)))
+
+
+def _stacked(candidates: Sequence[Candidate], rows: Array) -> Array:
+    scores: Array = np.stack([candidate.held_out[rows].T for candidate in candidates])
+    return np.nan_to_num(scores, copy=False)
+
+
+def _fit(
+    parts: Array, leans: Array, targets: Array, prior: Array, pull: float
+) -> tuple[Array, Array]:
+    """Factors for (..., K, C, m) parts and then for the leans, and the sum that they give."""
+    batch, count = prior.shape[:-1], len(leans)
+    wide = np.broadcast_to(leans[:, :, None], (*batch, count, *targets.shape))
+    parts = np.concatenate([parts, wide], axis=-3, dtype=parts.dtype)
+    pulls = np.r_[np.full(prior.shape[-1], pull), np.ones(count)]
+    prior = np.concatenate([prior, np.broadcast_to(_LEAN_PRIOR[:count], (*batch, count))], axis=-1)
+    factors = fit_factors(parts, targets, prior, pulls)
+    return factors, np.einsum("...k,...kcm->...cm", factors.astype(parts.dtype), parts)

@@ -98,14 +98,17 @@ def test_flipped_labels_are_the_suspects(algorithm):
 
 
 def test_hard_added_labels_do_not_drag_the_estimate_down(algorithm):
-    X, y = blobs([600, 600], 1.5, seed=1)
-    hard = np.argsort(np.abs(X[:, 0] - X[:, 1]))[:40]
-    first, first_y = blobs([10, 10], 1.5)
-    labeled = np.vstack([first, X[hard]]), np.r_[first_y, y[hard]]
-    result = fitted(algorithm, labeled, np.delete(X, hard, axis=0), first_labels=np.arange(60) < 20)
-    truth = np.mean(result.model.predict(X).predictions == y)
-    assert np.trace(result.metrics["confusion"]) / 60 < truth - 0.1
-    assert result.metrics["accuracy"] == pytest.approx(truth, abs=0.1)
+    def shortfalls(seed):
+        X, y = blobs([300, 300], 1.5, seed + 100)
+        hard = np.argsort(np.abs(X[:, 0] - X[:, 1]))[:30]
+        first, first_y = blobs([10, 10], 1.5, seed)
+        labeled, rest = (np.r_[first, X[hard]], np.r_[first_y, y[hard]]), np.delete(X, hard, axis=0)
+        result = fitted(algorithm, labeled, rest, first_labels=np.arange(50) < 20)
+        truth, metrics = np.mean(result.model.predict(X).predictions == y), result.metrics
+        return truth - metrics["accuracy"], truth - np.trace(metrics["confusion"]) / 50
+
+    reported, unweighted = np.mean([shortfalls(seed) for seed in range(5)], axis=0)
+    assert abs(reported) < 0.06 < 0.12 < unweighted
 
 
 def test_the_map_keeps_classes_apart(algorithm):

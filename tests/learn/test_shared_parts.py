@@ -12,7 +12,7 @@ from sklearn import metrics as sklearn_metrics
 
 from app.errors import InvalidData
 from app.learn.calibration import fit_factors, interval_half_width, smoothed_targets
-from app.learn.folds import make_folds
+from app.learn.folds import Folds, make_folds
 from app.learn.graph import laplacian, neighbor_graph
 from app.learn.links import Prediction
 from app.learn.metrics import evaluate, wilson
@@ -79,6 +79,11 @@ def test_held_out_scores_equal_refitting_without_the_fold(n_rows, n_features, ri
         normal = rest.T @ rest + ridge * np.eye(n_features)
         weights = np.linalg.solve(normal, rest.T @ np.delete(Y, group, axis=0))
         np.testing.assert_allclose(held_out[group], Z[group] @ weights, atol=1e-6)
+    first, second = folds.groups[:2]
+    nested = RidgePath.from_features(Z).held_out(Y, ridge, folds.without(first), also=first)
+    together = Folds(np.where(folds.fold_of < 2, 0, -1))
+    expected = RidgePath.from_features(Z).held_out(Y, ridge, together)
+    np.testing.assert_allclose(nested[second], expected[second], atol=1e-6)
 
 
 @quick

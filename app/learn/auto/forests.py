@@ -13,7 +13,6 @@ from app.learn.folds import Folds
 from app.learn.problem import Array
 from app.learn.stored import stored
 
-_TREES_PER_FOLD = 12
 _FOLDS = 10
 _MOST_VALUES = 40_000  # leaves × classes in one tree
 
@@ -43,10 +42,10 @@ def forest(lens: Lens, folds: Folds) -> Iterator[Candidate]:
     state = np.random.RandomState(rng.integers(1 << 32))
     groups = folds.merged(_FOLDS)
     held_out = np.full(Y.shape, np.nan)
-    trees = []
+    trees, n_trees = [], int(np.clip(len(Y), 60, 120))
     for group in groups:
         kept = np.delete(np.arange(len(Y)), group)
-        for number in range(_TREES_PER_FOLD * _FOLDS // len(groups)):
+        for number in range(n_trees // len(groups)):
             # Half are bagged with the best thresholds; half draw thresholds, which is smoother.
             bagged = number % 2
             rows = rng.choice(kept, min(len(kept), 8000), replace=bool(bagged))

@@ -26,7 +26,7 @@ def logistic(lens: Lens, folds: Folds) -> Iterator[Candidate]:
         return np.pad(model.coef_.T, ((0, 0), padding)), np.pad(model.intercept_, padding)
 
     everyone, held_out = np.arange(len(y)), np.full(lens.problem.targets.shape, np.nan)
-    for group in folds.merged(8):
+    for group in folds.outer:
         weights, offsets = solve(np.delete(everyone, group))
         held_out[group] = X[group] @ weights + offsets
     fitted = single(lens.path, *solve(everyone))

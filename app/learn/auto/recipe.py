@@ -21,7 +21,7 @@ from app.learn.candidates import Algorithm, Candidate, Params, Size
 from app.learn.folds import Folds
 from app.learn.matrices import sample_rows
 from app.learn.problem import Array, Problem
-from app.learn.selection import Selector
+from app.learn.selection import choose
 
 _SAMPLE_ROWS = 4000
 _MOST_LABELS = 30_000
@@ -45,7 +45,7 @@ def candidates(problem: Problem, params: AutoParams, folds: Folds) -> list[Candi
     jobs = [partial(_run, plan, trial, trial.first) for trial in trials]
     results = _side_by_side(jobs, lambda done: problem.progress("candidates", 0.1 + 0.4 * done))
     if any(trial.larger for trial in trials):
-        parts = Selector(problem, folds, list(chain(*results)), blend=True).choose().parts
+        parts = choose(problem, folds.rows, list(chain(*results)), blend=True).parts
         say = np.bincount(np.repeat(range(len(trials)), list(map(len, results))), parts)
         larger = [(i, family) for i in np.argsort(-say) if (family := trials[i].larger)]
         finalists = [(i, family) for i, family in larger[:_FINALISTS] if say[i] > 0.1]
@@ -75,7 +75,10 @@ def _trials(plan: Plan, params: AutoParams) -> list[Trial]:
 
 
 def _run(plan: Plan, trial: Trial, family: Family) -> list[Candidate]:
-    found = [replace(candidate, view=trial.lens.path.rows) for candidate in family()]
+    from sklearn import config_context  # slow to import, and only fits need it
+
+    with config_context(skip_parameter_validation=True):  # which takes longer than a small tree
+        found = [replace(candidate, view=trial.lens.path.rows) for candidate in family()]
     found[:1] = [replace(first, blind_weight=trial.blind_weight) for first in found[:1]]
     problem = plan.problem
     if plan.unlabeled is None or not problem.classes:

@@ -142,7 +142,16 @@ def _along(
     def solve(ridge: float) -> Blend:
         return build(path.dual(Y, ridge), mean)
 
+    def held_out(ridge: float, outer: int) -> Array:
+        also = folds.outer[outer]
+        return np.asarray(path.held_out(Y, ridge, folds.without(also), also) + mean)
+
     for ridge in ridges:
-        held_out = path.held_out(Y, ridge * path.scale, folds) + mean
-        params = {"model": f"{name}, ridge {ridge:g}"}
-        yield Candidate(params, held_out, partial(solve, ridge * path.scale), uses_unlabeled)
+        strength = ridge * path.scale
+        yield Candidate(
+            {"model": f"{name}, ridge {ridge:g}"},
+            path.held_out(Y, strength, folds) + mean,
+            partial(solve, strength),
+            uses_unlabeled,
+            held_out_without=partial(held_out, strength),
+        )

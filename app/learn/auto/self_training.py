@@ -1,11 +1,13 @@
 """Ridge regression that is taught its own confident answers on unlabeled rows, in rounds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import combinations
 from typing import TypeAlias
 
 import numpy as np
 
-from app.learn.auto.blend import Blend, single
+from app.learn.auto.blend import single
 from app.learn.auto.lenses import Lens
 from app.learn.candidates import Candidate
 from app.learn.folds import Folds
@@ -13,12 +15,9 @@ from app.learn.functions import gaussians
 from app.learn.matrices import sample_rows
 from app.learn.problem import Array, Problem
 
-_FOLDS = 5
 _ROUNDS = 8
 _SHARPNESS = 4  # of the pseudo-labels, for scores of unit spread
 _LABEL_WEIGHT = 0.3  # of all labeled rows together, beside 1 for all unlabeled ones
-_LANDMARKS = 500
-_KERNEL_FEATURES = 192
 
 Learner: TypeAlias = Callable[[Lens, Folds, Array], Iterator[Candidate]]
 
@@ -31,15 +30,16 @@ def linear(lens: Lens, folds: Folds, unlabeled: Array) -> Iterator[Candidate]:
 def gaussian(lens: Lens, folds: Folds, unlabeled: Array) -> Iterator[Candidate]:
     """On the leading principal components of a Gaussian kernel."""
     name = f"self-trained Gaussian kernel on {lens.name}"
-    landmarks = lens.sample[sample_rows(len(lens.sample), _LANDMARKS, lens.problem.rng(name))]
+    count = 96 if len(lens.problem.classes) < 5 and lens.sample.shape[1] < 64 else 192
+    landmarks = lens.sample[sample_rows(len(lens.sample), 5 * count // 2, lens.problem.rng(name))]
     step = gaussians(landmarks, 1 / lens.variance)
 
     def find_axes() -> Array:
         values, vectors = np.linalg.eigh(step.apply(landmarks))
-        kept = np.flatnonzero(values > 1e-5 * values[-1])[-_KERNEL_FEATURES:]
+        kept = np.flatnonzero(values > 1e-5 * values[-1])[-count:]
         return np.asarray(vectors[:, kept] / np.sqrt(values[kept]))
 
-    axes = lens.problem.reuse(f"axes of a {name}", find_axes)
+    axes = lens.problem.reuse(f"{count} axes of a {name}", find_axes)
     return _candidates(lens.then(lens.name, step), axes, folds, unlabeled, name)
 
 
@@ -49,28 +49,42 @@ def _candidates(
     pool, labeled = lens.sample[unlabeled] - lens.mean, lens.labeled - lens.mean
     if axes is not None:
         pool, labeled = pool @ axes, labeled @ axes
-    groups = folds.merged(_FOLDS)
-    weights, offsets = _train(lens.problem, pool, labeled, groups)
-    held_out = np.full(lens.problem.targets.shape, np.nan)
-    for fold, group in enumerate(groups):
-        held_out[group] = labeled[group] @ weights[fold].T + offsets[fold]
+    groups = dict(enumerate(folds.outer))
 
-    def build() -> Blend:
-        final = weights[-1].T if axes is None else axes @ weights[-1].T
-        return single(lens.path, final, offsets[-1] - lens.mean @ final)
+    def fits_without(keys: Iterable[tuple[int, ...]]) -> dict[frozenset[int], tuple[Array, Array]]:
+        """Weights and offsets, for each set of groups that is left out."""
+        left_out = {frozenset(key): [row for k in key for row in groups[k]] for key in keys}
+        fits = zip(*_train(lens.problem, pool, labeled, list(left_out.values())), strict=True)
+        return dict(zip(left_out, fits, strict=True))
 
-    yield Candidate({"model": name}, held_out, build, uses_unlabeled=True)
+    fits = fits_without([(), *combinations(groups, 1)])
+
+    def held_out(*also: int) -> Array:
+        if also and len(fits) == len(groups) + 1:
+            fits.update(fits_without(combinations(groups, 2)))
+        scores = np.full(lens.problem.targets.shape, np.nan)
+        for number, group in groups.items():
+            weights, offsets = fits[frozenset({number, *also})]
+            scores[group] = labeled[group] @ weights.T + offsets
+        return scores
+
+    weights, offsets = fits[frozenset()]
+    weights = weights.T if axes is None else axes @ weights.T
+    build = partial(single, lens.path, weights, offsets - lens.mean @ weights)
+    yield Candidate(
+        {"model": name}, held_out(), build, uses_unlabeled=True, held_out_without=held_out
+    )
 
 
 def _train(
-    problem: Problem, pool: Array, labeled: Array, groups: list[Array]
+    problem: Problem, pool: Array, labeled: Array, left_out: list[list[int]]
 ) -> tuple[Array, Array]:
-    """(fits, C, k) weights and (fits, C) offsets: one fit without each group, then one with all."""
+    """(fits, C, k) weights and (fits, C) offsets: a fit without each set of labeled rows."""
     n_pool, n_features = pool.shape
     Y = (problem.targets - problem.shares).astype(np.float32)
     gram, products = labeled.T @ labeled, Y.T @ labeled
-    grams = np.stack([gram - labeled[g].T @ labeled[g] for g in groups] + [gram])
-    aims = np.stack([products - Y[g].T @ labeled[g] for g in groups] + [products])
+    grams = np.stack([gram - labeled[g].T @ labeled[g] for g in left_out])
+    aims = np.stack([products - Y[g].T @ labeled[g] for g in left_out])
     pool_gram = pool.T @ pool / n_pool
     unit = np.eye(n_features, dtype=np.float32) * (np.trace(pool_gram) + 1e-9)
     weights = np.linalg.solve(grams + 0.1 * unit, aims.mT).mT
