@@ -1,15 +1,20 @@
 """A fitted model: scores, made into answers by a link and tempered by familiarity."""
 
+from functools import partial
+
 import numpy as np
 
 from app.learn.candidates import Scorer
 from app.learn.familiarity import Familiarity
 from app.learn.links import ClassLink, Prediction, ValueLink
-from app.learn.matrices import blocks
+from app.learn.matrices import BLOCK_VALUES, blocks
 from app.learn.problem import Array, Matrix
 from app.learn.stored import stored
+from app.learn.threads import side_by_side
 
 __all__ = ["Model", "Prediction"]
+
+_BLOCK_ROWS = 1024
 
 
 @stored
@@ -19,14 +24,17 @@ class Model:
     familiarity: Familiarity
 
     def predict(self, X: Matrix) -> Prediction:
-        width = X.shape[1] if isinstance(X, np.ndarray) else 0
-        first, *rest = blocks(max(X.shape[0], 1), max(width, 1024))
-        if not rest:
+        if X.shape[0] <= _BLOCK_ROWS:
             return self.link.answer(*self.assess(X))
-        parts = zip(*(self.assess(X[rows]) for rows in (first, *rest)), strict=True)
-        return self.link.answer(*(np.concatenate(part) for part in parts))
+        width = X.shape[1] if isinstance(X, np.ndarray) else 0
+        runs = blocks(X.shape[0], max(width, BLOCK_VALUES // _BLOCK_ROWS))
+        parts = side_by_side([partial(self._assess_rows, X, rows) for rows in runs])
+        return self.link.answer(*map(np.concatenate, zip(*parts, strict=True)))
 
     def assess(self, X: Matrix) -> tuple[Array, Array, Array]:
         """Scores, trust and unfamiliarity: what the link makes answers from."""
         unfamiliar, trust = self.familiarity.judge(X)
         return self.scorer.scores(X).astype(np.float64, copy=False), trust, unfamiliar
+
+    def _assess_rows(self, X: Matrix, rows: slice) -> tuple[Array, Array, Array]:
+        return self.assess(X[rows])

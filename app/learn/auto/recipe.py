@@ -1,16 +1,13 @@
 """Running `auto`'s plan: every trial on a sample, then the leading ones again at full size."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse, special
-from threadpoolctl import ThreadpoolController
 
 from app.learn.auto.blend import Blend, combine
 from app.learn.auto.images import recognise_shape
@@ -22,14 +19,12 @@ from app.learn.folds import Folds
 from app.learn.matrices import sample_rows
 from app.learn.problem import Array, Problem
 from app.learn.selection import choose
+from app.learn.threads import side_by_side
 
 _SAMPLE_ROWS = 4000
 _MOST_LABELS = 30_000
 _FINALISTS = 2
 _BLUR_ROWS = 256
-_BLAS = ThreadpoolController().select(user_api="blas")
-
-T = TypeVar("T")
 
 
 class AutoParams(Params):
@@ -43,14 +38,14 @@ def candidates(problem: Problem, params: AutoParams, folds: Folds) -> list[Candi
     plan = _plan(problem, params, folds)
     trials = _trials(plan, params)
     jobs = [partial(_run, plan, trial, trial.first) for trial in trials]
-    results = _side_by_side(jobs, lambda done: problem.progress("candidates", 0.1 + 0.4 * done))
+    results = side_by_side(jobs, lambda done: problem.progress("candidates", 0.1 + 0.4 * done))
     if any(trial.larger for trial in trials):
         parts = choose(problem, folds.rows, list(chain(*results)), blend=True).parts
         say = np.bincount(np.repeat(range(len(trials)), list(map(len, results))), parts)
         larger = [(i, family) for i in np.argsort(-say) if (family := trials[i].larger)]
         finalists = [(i, family) for i, family in larger[:_FINALISTS] if say[i] > 0.1]
         jobs = [partial(_run, plan, trials[i], family) for i, family in finalists]
-        finals = _side_by_side(jobs, lambda done: problem.progress("solve", 0.5 + 0.4 * done))
+        finals = side_by_side(jobs, lambda done: problem.progress("solve", 0.5 + 0.4 * done))
         for (i, _), result in zip(finalists, finals, strict=True):
             results[i] = result
     return list(chain(*results))
@@ -71,7 +66,7 @@ def _trials(plan: Plan, params: AutoParams) -> list[Trial]:
         shape = recognise_shape(given.sample)
     views = [plan.pixels(shape), plan.columns(brief=True)] if shape else [plan.columns(brief=False)]
     jobs = [partial(list[Trial], view) for view in views]
-    return list(chain(*_side_by_side(jobs, lambda done: problem.progress("views", 0.1 * done))))
+    return list(chain(*side_by_side(jobs, lambda done: problem.progress("views", 0.1 * done))))
 
 
 def _run(plan: Plan, trial: Trial, family: Family) -> list[Candidate]:
@@ -95,19 +90,6 @@ def _blur(scores: Array) -> float:
     scores -= scores.mean(axis=1, keepdims=True)
     chances = softmax(2 * scores / (scores.std() + 1e-12))
     return float(special.entr(chances).sum(axis=1).mean() / np.log(scores.shape[1]))
-
-
-def _side_by_side(jobs: Sequence[Callable[[], T]], progress: Callable[[float], None]) -> list[T]:
-    """Jobs on matrices this small use the cores better than BLAS's own threads would."""
-    cores = max((library.num_threads for library in _BLAS.lib_controllers), default=1)
-    workers = max(min(cores, len(jobs), 4), 1)
-    results = []
-    progress(0)
-    with _BLAS.limit(limits=cores // workers), ThreadPoolExecutor(workers) as pool:
-        for future in [pool.submit(job) for job in jobs]:
-            results.append(future.result())
-            progress(len(results) / len(jobs))
-    return results
 
 
 def memory(size: Size, params: AutoParams) -> int:
