@@ -36,18 +36,16 @@ def plot(path, cells):
     for axes, (name, counts) in zip(
         figure.subplots(1, 3), published.LABEL_COUNTS.items(), strict=True
     ):
-        paper = published.TABLES[name][1]
+        places, paper = list(map(str, counts)), published.TABLES[name][1]
         best = [max(column) for column in zip(*paper.values(), strict=True)]
-        axes.plot(counts, best, ":", color="black", label="Best in the paper")
-        axes.plot(counts, paper["MR-ELM"], "--", color="C0", label="MR-ELM in the paper")
+        axes.plot(places, best, ":", color="black", label="Best in the paper")
+        axes.plot(places, paper["MR-ELM"], "--", color="C0", label="MR-ELM in the paper")
         for row, colour in PLOTTED.items():
             if values := [c["value"] for c in cells if (c["table"], c["row"]) == (name, row)]:
                 axes.plot(
-                    counts, values, "o-", color=colour, markersize=4, label=row.replace("`", "")
+                    places, values, "o-", color=colour, markersize=4, label=row.replace("`", "")
                 )
-        axes.set(title=name, xscale="log", xlabel="Labels per class", ylim=(50, 100))
-        axes.set_xticks(counts, map(str, counts))
-        axes.minorticks_off()
+        axes.set(title=name, xlabel="Labels per class", ylim=(50, 100))
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("Accuracy on unlabeled rows (%)")
     figure.axes[0].legend(loc="lower right", frameon=False)
