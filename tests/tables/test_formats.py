@@ -227,6 +227,23 @@ def test_messages_with_commas_and_few_labels(read):
     assert result.values("text")[2:] == ["one", "two; three", "four"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("label", ["12,50 €", "£5", "½", "3×4"])
+def test_a_sign_in_every_row_is_read_as_written(read, label, encoding):
+    labels = [label] * 199 + ["other"]
+    text = "v;label\n" + "".join(f"{row * 0.37:.2f};{y}\n" for row, y in enumerate(labels))
+    assert read(text.encode(encoding)).labels == labels
+
+
+@pytest.mark.parametrize(
+    ("labels", "encoding"), [(["Москва", "Казань"], "cp1251"), (["北京", "上海"], "gbk")]
+)
+def test_text_in_another_encoding_is_refused(read, labels, encoding):
+    text = "v;label\n" + "".join(f"{row * 0.37:.2f};{labels[row % 2]}\n" for row in range(200))
+    with pytest.raises(InvalidData, match="save it as UTF-8"):
+        read(text.encode(encoding))
+
+
 def test_numpy_savetxt(read):
     X = np.arange(6).reshape(3, 2) / 4
     assert np.array_equal(read(saved(np.savetxt, X), labels=[0, 1, 0]).X, X)

@@ -94,13 +94,16 @@ def _gunzip(file: IO[bytes], name: str, limits: Limits) -> IO[bytes]:
 def _utf8(data: bytes, name: str) -> bytes:
     """The text as UTF-8 with plain line ends."""
     try:
-        # Valid UTF-8 is never guessed at: the guess takes some of it for Windows-1252.
+        # Valid UTF-8 is never guessed at: the guess reads a column of `€` as Windows-1252.
         data = data if data.isascii() else data.decode("utf-8-sig").encode()
     except UnicodeDecodeError:
-        text = from_bytes(data, cp_isolation=["utf_16", "cp1252"]).best()
+        # The default threshold is for prose, and refuses tables with a sign in every row.
+        text = from_bytes(data, threshold=0.5, cp_isolation=["utf_16", "cp1252"]).best()
         if text is None:
-            message = f"{name} is not text in UTF-8, UTF-16 or Windows-1252. {_FORMATS}"
-            raise InvalidData(message) from None
+            raise InvalidData(
+                f"{name} does not look like text in UTF-8, UTF-16 or Windows-1252. "
+                f"If it is text, save it as UTF-8. {_FORMATS}"
+            ) from None
         data = str(text).encode()
     data = data.removesuffix(b"\x1a")  # the end-of-file mark of DOS
     if b"\0" in data:  # padding that fixed-width exports leave
