@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from app.api.bodies import Body, Part, check_size
+from app.api.bodies import Body, check_size
+from app.api.forms import Part
 from app.api.problems import invalid_fields, quoted
 from app.api.resources import Resources
 from app.api.schemas.common import UPLOAD_MARK, Fields
