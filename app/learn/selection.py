@@ -54,6 +54,8 @@ def choose(problem: Problem, rows: Array, candidates: Sequence[Candidate], blend
         members, prior = members[best], weights[best]
     else:
         head_start = _DEFAULT_HEAD_START * (np.arange(len(losses)) == 0)
+        if len(problem.y) < 3 * len(problem.classes):
+            head_start *= 4  # each held-out score came from half the labels, so it says less
         members, prior = (losses - head_start).argmin()[None], np.ones(1)
     weights = np.zeros(len(candidates))
     weights[members], lean = evidence.stack(members, prior)
