@@ -3,9 +3,7 @@
 import io
 import json
 import os
-import socket
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -16,6 +14,8 @@ import httpx
 import numpy as np
 import psutil
 from scipy import sparse
+
+from tests.support.processes import SEMIFIT, free_port
 
 
 class Service:
@@ -43,7 +43,7 @@ class Service:
         self._temporary.cleanup()
 
     def start(self):
-        command = [Path(sys.executable).with_name("semifit"), "serve", "--port", str(self.port)]
+        command = [SEMIFIT, "serve", "--port", str(self.port)]
         command += [] if self.worker else ["--no-worker"]
         settings = {f"SEMIFIT_{name.upper()}": str(value) for name, value in self.settings.items()}
         log = self.folder / "server.log"
@@ -127,11 +127,6 @@ class Service:
         finally:
             done.set()
             watcher.join()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def wait_until_ready(process, url, log):
