@@ -59,7 +59,7 @@ class Design:
 
     def objective(self, W: Array, outputs: Array, up: Array, down: Array) -> Array:
         losses = _dots(up, _loss(outputs)) + _dots(down, _loss(-outputs))
-        return np.asarray(self.ridge * _dots(W, W) + losses) / 2
+        return np.asarray((self.ridge * _dots(W, W) + losses) / 2)
 
     def _newton_step(self, curvature: Array, gradient: Array) -> Array:
         """Conjugate gradients with a diagonal preconditioner, to a tenth of the gradient."""
