@@ -18,6 +18,7 @@ from app.errors import InvalidRequest, SemifitError
 from app.jobs.companion import Companion
 from app.jobs.engine import migrate
 from app.jobs.worker import Worker
+from app.learn.compiled import load_compiled
 from app.settings import Settings
 from app.store import Store
 from app.store.database import outlast_outage
@@ -39,6 +40,8 @@ def serve(settings: Settings, with_worker: bool) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(_bind(settings))
         _migrate(settings)
+        log.info("loading the solvers; the first start compiles them, in about half a minute")
+        load_compiled()  # here first, or every process below would compile them at once
         worker = Companion(settings) if with_worker else None
         if worker:
             stack.callback(worker.stop)

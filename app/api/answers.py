@@ -11,8 +11,8 @@ import polars as pl
 
 from app.api.cache import Served
 from app.errors import Notice
-from app.learn.calibration import REGRESSION_LEVEL
 from app.learn.model import Prediction
+from app.learn.validation.calibration import REGRESSION_LEVEL
 from app.store.predictor import Predictor
 from app.tables import Encoded, Label
 from app.tables.cells.words import text_of

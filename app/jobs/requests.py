@@ -107,7 +107,9 @@ def class_options(options: dict[str, Any], labels: Labels) -> dict[str, Any]:
         shares = _by_class("class_prior", prior, labels, default=np.nan)
         if np.isnan(shares).any():
             lacking = labels.names[int(np.isnan(shares).argmax())]
-            raise InvalidRequest(f"`class_prior` needs a share for {lacking!r:.100} too.")
+            raise InvalidRequest(
+                f"`class_prior` needs a share for {lacking!r:.100} too. {_inherited('class_prior')}"
+            )
         found["class_prior"] = shares / shares.sum()
     if weight:
         found["class_weight"] = (
@@ -116,13 +118,17 @@ def class_options(options: dict[str, Any], labels: Labels) -> dict[str, Any]:
     return found
 
 
+def _inherited(field: str) -> str:
+    return f"A refit inherits `{field}` from its base; send a new one, or {{}} for none."
+
+
 def _by_class(field: str, given: dict[str, float], labels: Labels, default: float) -> NDArray[Any]:
     values = np.full(len(labels.classes), default, dtype=np.float64)
     for label, value in given.items():
         if (number := labels.class_number(label)) is None:
             raise InvalidRequest(
                 f"`{field}` names {label!r:.100}, which no row has as its label. "
-                f"The classes are {', '.join(map(repr, labels.names)):.500}."
+                f"The classes are {', '.join(map(repr, labels.names)):.500}. {_inherited(field)}"
             )
         values[number] = value
     return values

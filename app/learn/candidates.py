@@ -6,8 +6,8 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from app.learn.folds import Folds
 from app.learn.problem import Array, Matrix, Problem, Task
+from app.learn.validation.folds import Folds
 
 
 class Scorer(Protocol):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from app.learn.matrices import sample_rows, squared_distances, squared_norms
+from app.learn.geometry.scaling import Scaling
+from app.learn.matrices import distinct_rows, sample_rows, squared_distances, squared_norms
 from app.learn.problem import Array, Matrix, Problem
-from app.learn.scaling import Scaling
 from app.learn.stored import stored
 
 _RANDOM_ANCHORS = 96
@@ -33,19 +33,21 @@ class Familiarity:
 
 def fit_familiarity(problem: Problem, scaling: Scaling, rows: Array, sample: Matrix) -> Familiarity:
     """From the `sample` of the training rows at `rows`, which include labeled ones."""
-    sample = scaling.apply(sample)
+    scaled = scaling.apply(sample)
+    labeled = scaled[np.flatnonzero(np.isin(rows, problem.labeled))]
+    sample = scaled[distinct_rows(scaled)]  # copies would make the anchors seem to cover well
     norms = squared_norms(sample)
-    n_random = min(_RANDOM_ANCHORS, (len(rows) + 1) // 2)
-    chosen = list(sample_rows(len(rows), n_random, problem.rng("anchors")))
+    n_random = min(_RANDOM_ANCHORS, (len(norms) + 1) // 2)
+    chosen = list(sample_rows(len(norms), n_random, problem.rng("anchors")))
     gaps = squared_distances(sample, sample[chosen], norms[chosen]).min(axis=1)
-    for _ in range(min(_OUTLYING_ANCHORS, len(rows) // 8)):
+    usual = np.quantile(gaps, 0.98, method="lower")
+    for _ in range(min(_OUTLYING_ANCHORS, len(norms) // 8)):
         chosen.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, squared_distances(sample[chosen[-1:]], sample, norms)[0])
     anchors = sample[chosen]
     # Twice the distance of the worst-covered row, and never a small part of the data's spread.
-    reach = max(4 * float(gaps.max()), 0.25)
+    reach = max(4 * float(max(gaps.max(), usual)), 0.25)
 
-    labeled = sample[np.flatnonzero(np.isin(rows, problem.labeled))]
     reached = squared_distances(labeled, anchors).min(axis=0) <= reach
     linked = squared_distances(anchors, anchors) <= reach
     while (spread := linked[reached].any(axis=0) & ~reached).any():

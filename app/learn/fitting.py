@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from app.errors import Notice
-from app.learn import report
 from app.learn.admission import resolve
 from app.learn.candidates import Params
-from app.learn.cautions import cautions
 from app.learn.familiarity import fit_familiarity
-from app.learn.findings import Findings
-from app.learn.folds import make_folds
+from app.learn.geometry.scaling import default_scaling
+from app.learn.insight.cautions import cautions
+from app.learn.insight.findings import Findings
+from app.learn.insight.survey import make_findings, survey_rows
 from app.learn.model import Model
-from app.learn.outcome import Outcome
 from app.learn.problem import Problem
-from app.learn.scaling import default_scaling
-from app.learn.survey import make_findings, survey_rows
+from app.learn.validation import report
+from app.learn.validation.folds import make_folds
+from app.learn.validation.outcome import Outcome
 
 
 @dataclass(frozen=True)

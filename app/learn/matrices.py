@@ -59,6 +59,20 @@ def unit_rows(X: Matrix) -> Matrix:
     return X * inverse[:, None]
 
 
+def row_keys(X: Matrix) -> Array:
+    """A number for each row that, but for rare chance, only its copies share."""
+    mixer = np.random.default_rng(0).random(X.shape[1])
+    if sparse.issparse(X):
+        return np.asarray(X @ mixer)
+    # Not by BLAS, whose rounding depends on a row's place in the matrix.
+    return in_blocks(lambda block: (block * mixer).sum(axis=1), X, X.shape[1])
+
+
+def distinct_rows(X: Matrix) -> Array:
+    """Ascending positions of each row's first copy."""
+    return np.sort(np.unique(row_keys(X), return_index=True)[1])
+
+
 def sample_rows(n_rows: int, most: int, rng: np.random.Generator) -> Array:
     """Ascending positions of every row, or of `most` random ones."""
     if n_rows <= most:

@@ -6,11 +6,11 @@ import numpy as np
 
 from app.learn.candidates import Scorer
 from app.learn.familiarity import Familiarity
-from app.learn.links import ClassLink, Prediction, ValueLink
 from app.learn.matrices import BLOCK_VALUES, blocks
 from app.learn.problem import Array, Matrix
 from app.learn.stored import stored
 from app.learn.threads import side_by_side
+from app.learn.validation.links import ClassLink, Prediction, ValueLink
 
 __all__ = ["Model", "Prediction"]
 

@@ -5,9 +5,9 @@ from typing import Annotated, TypeAlias, TypeVar
 
 from pydantic import Field
 
-from app.learn.folds import Folds
+from app.learn.geometry.scaling import ScalingKind
 from app.learn.problem import Array, Problem
-from app.learn.scaling import ScalingKind
+from app.learn.validation.folds import Folds
 
 T = TypeVar("T")
 

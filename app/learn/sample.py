@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from app.learn.functions import Step
+from app.learn.geometry.projection import principal_components
+from app.learn.geometry.scaling import ScalingKind, fit_scaling, suitable_kind
 from app.learn.matrices import sample_rows, squared_norms
 from app.learn.problem import Array, Matrix, Problem
-from app.learn.projection import principal_components
-from app.learn.scaling import ScalingKind, fit_scaling, suitable_kind
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,14 +9,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from app.learn.candidates import Candidate
-from app.learn.folds import Folds
 from app.learn.functions import Expansion
+from app.learn.geometry.scaling import ScalingKind
 from app.learn.matrices import dense, in_blocks
 from app.learn.parameters import refit_folds
 from app.learn.problem import Array, Matrix, Problem
 from app.learn.sample import take_sample
-from app.learn.scaling import ScalingKind
 from app.learn.stored import stored
+from app.learn.validation.folds import Folds
 
 # (centred rows, signs) ↦ each view's weights and offset, and the objective's history.
 Solver: TypeAlias = Callable[[Array, Array], tuple[Array, Array, Array]]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import IO, Any
 
 from app.errors import Conflict
-from app.learn.findings import Findings
+from app.learn.insight.findings import Findings
 from app.learn.stored import pack, unpack
 from app.store import ModelRecord, Store
 from app.store.archive import read_archive, write_archive

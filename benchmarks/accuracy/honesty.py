@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.learn.metrics import wilson
+from app.learn.validation.metrics import wilson
 from benchmarks import datasets
 from benchmarks.accuracy.common import LABEL_COUNTS, auto_error, error, fit_auto, print_table
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from app.learn.fitting import fit
-from app.learn.folds import Folds
 from app.learn.problem import Problem
 from app.learn.registry import ALGORITHMS
+from app.learn.validation.folds import Folds
 from benchmarks.datasets import Draw, load
 
 

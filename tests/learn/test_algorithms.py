@@ -1,4 +1,4 @@
-"""What every named algorithm must do, whatever its mathematics."""
+"""What every algorithm must do, whatever its mathematics."""
 
 import json
 
@@ -18,7 +18,8 @@ from tests.support.recipes import candidates, clusters, problem_of, scorer
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-NAMES = [name for name in ALGORITHMS if name != "auto"]
+NAMES = list(ALGORITHMS)
+SINGLE = [name for name in NAMES if not ALGORITHMS[name].combine]
 REGRESSORS = [name for name in NAMES if "regression" in ALGORITHMS[name].tasks]
 X, Y = clusters(rows=48, spread=0.15)
 LINE = (Y + 0.05 * np.sin(np.arange(48)))[:, None].astype(np.float32)
@@ -102,7 +103,7 @@ def test_every_basis_takes_sparse_rows(params):
     assert_allclose(fitted.scores(rows[:1]), fitted.scores(rows)[:1], atol=1e-4)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SINGLE)
 def test_the_reported_parameters_give_the_same_fit_again(name):
     problem = problem_of(*clusters(), 15)
     first = candidates(problem, name)[0]
@@ -116,7 +117,7 @@ def test_every_parameter_is_described(name):
     assert all(field.description for field in ALGORITHMS[name].params.model_fields.values())
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SINGLE)
 def test_only_semi_supervised_algorithms_learn_from_unlabeled_rows(name):
     rows, y = clusters()
     scores = [scorer(problem_of(part, y, 12), name).scores(rows) for part in (rows, rows[:12])]

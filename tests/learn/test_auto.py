@@ -134,3 +134,11 @@ def test_labels_past_the_limit_are_sampled_and_keep_rare_classes():
     assert set(problem.y) == {0, 1, 2}
     assert len(problem.y) < 60
     assert len(problem.unlabeled) == 0
+
+
+def test_a_straight_line_is_fitted_to_its_noise():
+    rng = np.random.default_rng(0)
+    X = rng.random((300, 5))
+    y = X @ np.arange(1, 6) + rng.normal(0, 0.01, 300)
+    model = fit(Problem(X, np.arange(30), y[:30]), "auto", {}).model
+    assert np.std(model.predict(X).predictions - y) < 0.02

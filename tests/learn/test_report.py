@@ -117,3 +117,47 @@ def test_the_map_keeps_classes_apart(algorithm):
     plane = np.array([(point.x, point.y) for point in points])
     nearest = np.linalg.norm(plane[:, None] - plane, axis=2).argsort(axis=1)[:, 1:6]
     assert np.mean(y[nearest] == y[:, None]) > 0.95
+
+
+@pytest.mark.parametrize("population", [[100, 100], [190, 10]])
+@pytest.mark.parametrize("options", [{}, {"class_weight": "balanced"}])
+def test_a_class_with_one_label_beside_many_is_predicted(algorithm, population, options):
+    X, y = blobs(population, 0.7, seed=1)
+    answers = fitted(algorithm, blobs([20, 1], 0.7), X, **options).model.predict(X)
+    assert min(np.mean(answers.predictions[y == k] == k) for k in (0, 1)) >= 0.9
+
+
+def test_identical_rows_with_both_labels_get_even_odds(algorithm):
+    X = np.tile([1.0, 2.0], (6, 1))
+    result = fitted(algorithm, (X, np.arange(6) // 3), X)
+    assert result.model.predict(X).probabilities[0] == pytest.approx([0.5, 0.5], abs=0.1)
+
+
+def test_rows_that_were_sent_three_times_do_not_vouch_for_themselves(algorithm):
+    rng = np.random.default_rng(0)
+    labeled = np.tile(rng.normal(size=(30, 5)), (3, 1)), np.tile(np.arange(30) % 2, 3)
+    result = fitted(algorithm, labeled, rng.normal(size=(20, 5)))
+    assert result.metrics["accuracy"] < 0.75
+    assert result.model.predict(rng.normal(size=(200, 5))).unfamiliar.mean() < 0.03
+
+
+def test_rows_that_repeat_by_nature_are_still_validated(algorithm):
+    y = np.arange(60) % 3
+    assert fitted(algorithm, (np.eye(3)[y[:15]], y[:15]), np.eye(3)[y]).metrics["accuracy"] == 1
+
+
+def test_two_wild_cells_do_not_flatten_their_columns_or_count_as_a_group(algorithm):
+    X, y = blobs([130] * 3, 0.7, seed=1)
+    wild = X.copy()
+    wild[5, 0] = wild[200, 1] = 9999
+    result = fitted(algorithm, blobs([5] * 3, 0.7), wild)
+    assert np.mean(result.model.predict(X).predictions == y) > 0.95
+    assert "unlabeled-group" not in codes(result)
+
+
+@pytest.mark.parametrize("per_class", [1, 5, 25])
+def test_a_rare_class_that_lies_far_apart_is_predicted_despite_its_prior(algorithm, per_class):
+    X, y = blobs([490, 10], 0.3, seed=1)
+    result = fitted(algorithm, blobs([per_class] * 2, 0.3), X, class_prior=np.array([0.98, 0.02]))
+    predictions = result.model.predict(X).predictions
+    assert min(np.mean(predictions[y == k] == k) for k in (0, 1)) >= 0.9

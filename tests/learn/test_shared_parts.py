@@ -11,17 +11,17 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics as sklearn_metrics
 
 from app.errors import InvalidData
-from app.learn.calibration import fit_factors, interval_half_width, smoothed_targets
-from app.learn.folds import Folds, make_folds
-from app.learn.graph import laplacian, neighbor_graph
-from app.learn.links import Prediction
-from app.learn.metrics import evaluate, wilson
-from app.learn.neighbors import nearest_neighbors
+from app.learn.geometry.graph import laplacian, neighbor_graph
+from app.learn.geometry.neighbors import nearest_neighbors
+from app.learn.geometry.projection import Projection, principal_components
+from app.learn.geometry.spectrum import lowest_eigenvectors
 from app.learn.problem import Problem
-from app.learn.projection import Projection, principal_components
-from app.learn.ridge import RidgePath
-from app.learn.spectrum import lowest_eigenvectors
+from app.learn.solvers.ridge import RidgePath
 from app.learn.stored import pack, unpack
+from app.learn.validation.calibration import fit_factors, interval_half_width, smoothed_targets
+from app.learn.validation.folds import Folds, make_folds
+from app.learn.validation.links import Prediction
+from app.learn.validation.metrics import evaluate, wilson
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)
 

@@ -9,9 +9,9 @@ from sklearn.linear_model import Lasso
 from sklearn.metrics import pairwise
 from sklearn.neighbors import NearestNeighbors
 
-from app.learn.folds import make_folds
 from app.learn.problem import Problem
 from app.learn.solvers.sparse_codes import lasso
+from app.learn.validation.folds import make_folds
 from tests.support.recipes import (
     TEXTBOOK_GRAPH,
     candidates,

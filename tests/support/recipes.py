@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csgraph
 from sklearn.neighbors import kneighbors_graph
 
-from app.learn.folds import make_folds
 from app.learn.problem import Problem
 from app.learn.registry import ALGORITHMS
+from app.learn.validation.folds import make_folds
 
 # What makes an algorithm's graph the one that `textbook_laplacian` builds.
 TEXTBOOK_GRAPH = {"neighbors": 5, "edge_weights": "binary", "laplacian": "plain"}

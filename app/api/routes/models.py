@@ -21,7 +21,7 @@ from app.api.schemas.fit import LabeledFields
 from app.api.schemas.models import Alias, AliasTarget, Evaluation, ImportFields, Model, ModelPage
 from app.api.service import CurrentService
 from app.errors import InvalidData, InvalidRequest, TooLarge
-from app.learn.metrics import evaluate
+from app.learn.validation.metrics import evaluate
 from app.store import ModelRecord, predictor
 from app.store.data import open_data
 from app.tables import File

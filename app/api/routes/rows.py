@@ -18,7 +18,7 @@ from app.api.schemas.models import Map, Residuals, Suggestions, Suspects
 from app.api.schemas.predict import UnlabeledPage
 from app.api.service import CurrentService
 from app.errors import Conflict
-from app.learn.findings import Findings
+from app.learn.insight.findings import Findings
 from app.store.data import StoredData, load_findings, open_data
 
 router = resource_router("A model's rows")

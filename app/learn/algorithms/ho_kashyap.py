@@ -13,13 +13,13 @@ from pydantic import Field
 
 from app.errors import InvalidRequest, LimitExceeded
 from app.learn.candidates import Algorithm, Candidate, Params, Size
-from app.learn.folds import Folds
 from app.learn.parameters import Cost, ScalingChoice, worth_trying
 from app.learn.problem import Array, Problem
 from app.learn.sample import typical_distance
 from app.learn.solvers.ho_kashyap import fit_vector, fit_views
 from app.learn.solvers.response_surface import best_weights
 from app.learn.tournament import Method, Tournament
+from app.learn.validation.folds import Folds
 
 View: TypeAlias = Annotated[
     list[Annotated[int, Field(ge=1, le=100_000_000)]], Field(min_length=2, max_length=2)

@@ -6,14 +6,14 @@ Of the many solutions it takes the shortest, which is the limit of a vanishing r
 from collections.abc import Iterator
 
 from app.learn.candidates import Algorithm, Candidate
-from app.learn.folds import Folds
 from app.learn.framework.losses import LinearFit, ridge_fit
 from app.learn.framework.memory import memory
 from app.learn.framework.params import GraphParams, NodeParams
 from app.learn.framework.penalties import graph_penalty
 from app.learn.framework.recipe import labels_only, penalised_space
 from app.learn.problem import Array, Problem
-from app.learn.ridge import RidgePath
+from app.learn.solvers.ridge import RidgePath
+from app.learn.validation.folds import Folds
 
 # The vanishing ridge, as a share of the largest eigenvalue: just above single-precision noise.
 _VANISHING = 3e-7

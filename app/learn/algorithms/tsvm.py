@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from app.learn.candidates import Algorithm, Candidate, Params, Size
-from app.learn.folds import Folds
 from app.learn.functions import Expansion
 from app.learn.parameters import Cost, SampleRows, ScalingChoice, refit_folds, worth_trying
 from app.learn.problem import Array, Problem
 from app.learn.sample import take_sample, typical_distance
 from app.learn.solvers.transductive import Design, Transduction
+from app.learn.validation.folds import Folds
 
 # Costs to try, the default first, for the mean loss on rows at a typical distance of 1.
 _COSTS = (1000.0, 100.0, 1e4)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.learn.compiled import compiled, read_only
-from app.learn.neighbors import cluster_centres, nearest_among
+from app.learn.geometry.neighbors import cluster_centres, nearest_among
 from app.learn.problem import Array
 from app.learn.stored import stored
 

@@ -9,9 +9,9 @@ from app.learn.auto.blend import Blend, single
 from app.learn.auto.lenses import Lens
 from app.learn.candidates import Candidate
 from app.learn.compiled import compiled, read_only
-from app.learn.folds import Folds
 from app.learn.problem import Array
 from app.learn.stored import stored
+from app.learn.validation.folds import Folds
 
 _FOLDS = 10
 _MOST_VALUES = 40_000  # leaves × classes in one tree

@@ -8,10 +8,10 @@ import numpy as np
 
 from app.learn.auto.blend import Step, View
 from app.learn.compiled import compiled, read_only
+from app.learn.geometry.projection import Projection, principal_components
+from app.learn.geometry.scaling import measured_columns
 from app.learn.matrices import squared_norms, unit_rows
 from app.learn.problem import Array, Matrix, Problem
-from app.learn.projection import Projection, principal_components
-from app.learn.scaling import measured_columns
 from app.learn.stored import stored
 
 _COMPONENTS = 160

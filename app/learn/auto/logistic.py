@@ -7,8 +7,8 @@ import numpy as np
 from app.learn.auto.blend import single
 from app.learn.auto.lenses import Lens
 from app.learn.candidates import Candidate
-from app.learn.folds import Folds
 from app.learn.problem import Array
+from app.learn.validation.folds import Folds
 
 
 def logistic(lens: Lens, folds: Folds) -> Iterator[Candidate]:

@@ -1,7 +1,7 @@
 """Which models `auto` tries on which views of the data."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias
 
@@ -12,10 +12,10 @@ from app.learn.auto import forests, images, ridges, self_training
 from app.learn.auto.lenses import Lens, fit_ranks
 from app.learn.auto.logistic import logistic
 from app.learn.candidates import Candidate
-from app.learn.folds import Folds
+from app.learn.geometry.scaling import default_scaling, measured_columns
 from app.learn.matrices import sample_rows
 from app.learn.problem import Array, Problem
-from app.learn.scaling import default_scaling, measured_columns
+from app.learn.validation.folds import Folds
 
 _COMPONENTS = 64
 _MOST_TABLE_COLUMNS = 1000
@@ -33,7 +33,8 @@ class Trial:
     lens: Lens
     first: Family
     larger: Family | None = None
-    blind_weight: float = 0  # its first candidate's part when no label can be held out
+    # By position, its candidates' parts in the blend when no label can be held out.
+    blind_weights: dict[int, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Plan:
             # Steep weights follow thin manifolds, which a smoother graph would join.
             yield self._graph(scaled.leading(_COMPONENTS), steepness=8)
         if brief or sparse.issparse(scaled.sample) or scaled.sample.shape[1] > most:
-            yield from self._labels_only(scaled, rates=(1, 0.25), linear=(0.01, 0.1, 1))
+            yield from self._labels_only(scaled, rates=(1, 0.25), linear=(0.005, 0.05, 0.5))
             if self.unlabeled is not None and not brief:
                 yield from self._semi_supervised(
                     scaled.balanced(_COMPONENTS), self_training.gaussian
@@ -67,7 +68,7 @@ class Plan:
         strokes = gradients.then(f"strokes of {size} images", images.fit_strokes(step))
         texture = gradients.then(f"texture of {size} images", images.Texture())
         yield from self._labels_only(strokes, rates=(0.5,), linear=())
-        yield from self._labels_only(texture, rates=(0.5,), linear=(0.01, 0.1))
+        yield from self._labels_only(texture, rates=(0.5,), linear=(0.005, 0.05))
         if self.unlabeled is not None:
             yield from self._semi_supervised(
                 strokes.balanced(_COMPONENTS), self_training.gaussian, 3
@@ -82,10 +83,10 @@ class Plan:
             if self.problem.classes:
                 yield Trial(scaled, partial(logistic, scaled, self.folds))
         lenses = [scaled]
-        yield from self._labels_only(scaled, rates=(1, 0.25), linear=(0.1, 1, 10))
+        yield from self._labels_only(scaled, rates=(1, 0.25), linear=(0.05, 0.5, 5))
         if measured_columns(self.problem).any():
             lenses.append(scaled.then("ranked columns", fit_ranks(scaled)))
-            yield from self._labels_only(lenses[-1], rates=(1, 0.25, 4), linear=(1, 10))
+            yield from self._labels_only(lenses[-1], rates=(1, 0.25, 4), linear=(0.5, 5))
         for lens in lenses if self.unlabeled is not None else ():
             yield from self._semi_supervised(lens.balanced(_COMPONENTS), self_training.gaussian)
             yield from self._self_trained(lens.leading(_COMPONENTS), self_training.linear)
@@ -100,8 +101,9 @@ class Plan:
         for rate in rates:
             kernel = partial(ridges.gaussian, lens, self.folds, rate)
             larger = partial(kernel, most) if most > first else None
-            yield Trial(lens, partial(kernel, first), larger, blind_weight=0.5 * (rate == rates[0]))
+            yield Trial(lens, partial(kernel, first), larger, {0: 0.5 * (rate == rates[0])})
         if linear:
+            linear += () if self.problem.classes else (1e-4,)  # values may have next to no noise
             yield Trial(lens, partial(ridges.linear, lens, self.folds, linear))
 
     def _semi_supervised(
@@ -115,7 +117,7 @@ class Plan:
         n_rows = self.problem.n_rows
         rows = sample_rows(n_rows, graph_rows(n_rows), self.problem.rng("graph"))
         larger = partial(family, rows) if len(rows) > 1.25 * lens.sample.shape[0] else None
-        return Trial(lens, partial(family, None), larger, blind_weight)
+        return Trial(lens, partial(family, None), larger, {0: blind_weight, -1: blind_weight})
 
     def _self_trained(self, lens: Lens, learner: self_training.Learner) -> Iterator[Trial]:
         if self.problem.classes and self.unlabeled is not None:

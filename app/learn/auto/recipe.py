@@ -13,13 +13,13 @@ from app.learn.auto.blend import Blend, combine
 from app.learn.auto.images import recognise_shape
 from app.learn.auto.lenses import Lens
 from app.learn.auto.plan import MOST_LANDMARKS, Family, Plan, Trial, graph_rows
-from app.learn.calibration import softmax
 from app.learn.candidates import Algorithm, Candidate, Params, Size
-from app.learn.folds import Folds
 from app.learn.matrices import sample_rows
 from app.learn.problem import Array, Problem
-from app.learn.selection import choose
 from app.learn.threads import side_by_side
+from app.learn.validation.calibration import softmax
+from app.learn.validation.folds import Folds
+from app.learn.validation.selection import choose
 
 _SAMPLE_ROWS = 4000
 _MOST_LABELS = 30_000
@@ -74,7 +74,8 @@ def _run(plan: Plan, trial: Trial, family: Family) -> list[Candidate]:
 
     with config_context(skip_parameter_validation=True):  # which takes longer than a small tree
         found = [replace(candidate, view=trial.lens.path.rows) for candidate in family()]
-    found[:1] = [replace(first, blind_weight=trial.blind_weight) for first in found[:1]]
+    for position, weight in trial.blind_weights.items():
+        found[position] = replace(found[position], blind_weight=weight)
     problem = plan.problem
     if plan.unlabeled is None or not problem.classes:
         return found

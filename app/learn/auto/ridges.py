@@ -11,13 +11,13 @@ from app.learn.auto.anchors import Anchors, make_anchors
 from app.learn.auto.blend import Blend, View, single
 from app.learn.auto.lenses import Lens
 from app.learn.candidates import Candidate
-from app.learn.folds import Folds
 from app.learn.functions import gaussians
-from app.learn.graph import neighbor_graph
-from app.learn.matrices import dense, in_blocks, sample_rows
+from app.learn.geometry.graph import neighbor_graph
+from app.learn.geometry.spectrum import Spectrum, graph_spectrum
+from app.learn.matrices import dense, distinct_rows, in_blocks, sample_rows
 from app.learn.problem import Array, Problem
-from app.learn.ridge import RidgePath
-from app.learn.spectrum import Spectrum, graph_spectrum
+from app.learn.solvers.ridge import RidgePath
+from app.learn.validation.folds import Folds
 
 _MOST_EXACT = 2500  # rows or columns, whichever are fewer, for an eigendecomposition
 
@@ -26,15 +26,19 @@ def linear(lens: Lens, folds: Folds, ridges: Sequence[float]) -> Iterator[Candid
     X = lens.labeled
     if min(X.shape) > _MOST_EXACT:
         return _large_linear(lens, folds)
+    # On centred rows, with one more feature of their size as the intercept.
     if X.shape[0] <= X.shape[1]:
         along = X @ lens.mean
-        path = RidgePath.from_gram(dense(X @ X.T) - along - along[:, None] + lens.mean @ lens.mean)
+        gram = dense(X @ X.T) - along - along[:, None] + lens.mean @ lens.mean
+        path = RidgePath.from_gram(gram + lens.variance)
     else:
-        path = RidgePath.from_features(dense(X) - lens.mean)
+        constant = np.full(X.shape[0], np.sqrt(lens.variance))
+        path = RidgePath.from_features(np.column_stack([dense(X) - lens.mean, constant]))
 
     def build(dual: Array, mean: Array) -> Blend:
-        weights = X.T @ dual - np.outer(lens.mean, dual.sum(axis=0))
-        return single(lens.path, weights, mean - lens.mean @ weights)
+        total = dual.sum(axis=0)
+        weights = X.T @ dual - np.outer(lens.mean, total)
+        return single(lens.path, weights, mean + lens.variance * total - lens.mean @ weights)
 
     return _along(path, ridges, lens.problem, folds, build, f"linear on {lens.name}")
 
@@ -98,7 +102,7 @@ def graph(lens: Lens, folds: Folds, steepness: float, rows: Array | None) -> Ite
     def embed() -> tuple[Anchors, Spectrum]:
         points = lens.sample if rows is None else in_blocks(lens.path.rows, problem.X[rows], 1024)
         rng = problem.rng(name)
-        anchors = make_anchors(_distinct(points, rng), steepness, rng)
+        anchors = make_anchors(_distinct(points), steepness, rng)
         weights = neighbor_graph(anchors.points, 10, "heat", rng, steepness)
         return anchors, graph_spectrum(weights, n_features, rng)
 
@@ -120,9 +124,9 @@ def graph(lens: Lens, folds: Folds, steepness: float, rows: Array | None) -> Ite
     yield from with_leak(float(np.clip(0.3 * beyond, 1e-6, 1e-3)), (0.03,))
 
 
-def _distinct(points: Array, rng: np.random.Generator) -> Array:
+def _distinct(points: Array) -> Array:
     """Copies of a row would be each other's only neighbours, and cut off from the rest."""
-    first = np.unique(points @ rng.random(points.shape[1]), return_index=True)[1]
+    first = distinct_rows(points)
     return points[first] if len(first) > 1 else points[:2]
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from app.learn.auto.blend import single
 from app.learn.auto.lenses import Lens
 from app.learn.candidates import Candidate
-from app.learn.folds import Folds
 from app.learn.functions import gaussians
 from app.learn.matrices import sample_rows
 from app.learn.problem import Array, Problem
+from app.learn.validation.folds import Folds
 
 _ROUNDS = 8
 _SHARPNESS = 4  # of the pseudo-labels, for scores of unit spread

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from app.learn.folds import Folds
 from app.learn.framework.params import HingeParams, SquaredParams
 from app.learn.parameters import refit_folds, worth_trying
 from app.learn.problem import Array, Problem
-from app.learn.ridge import RidgePath
 from app.learn.solvers.hinge import (
     HingeSolution,
     on_principal_axes,
     solve_hinge,
     solve_one_against_rest,
 )
+from app.learn.solvers.ridge import RidgePath
+from app.learn.validation.folds import Folds
 
 # Costs to try, the default first, as multiples of 1 / (the total variance of Z's rows).
 _SQUARED_COSTS = (10.0, 1.0, 100.0, 1e3, 1e4)

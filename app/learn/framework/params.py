@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 
 from app.learn.candidates import Params
-from app.learn.graph import EdgeWeights, LaplacianKind
+from app.learn.geometry.graph import EdgeWeights, LaplacianKind
 from app.learn.parameters import Cost, SampleRows, ScalingChoice
 
 Neighbors: TypeAlias = Annotated[

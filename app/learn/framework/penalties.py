@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from app.learn.framework.params import CodeParams, GraphParams, LatentGraphParams
-from app.learn.graph import edges, laplacian, neighbor_graph
-from app.learn.neighbors import nearest_neighbors
+from app.learn.geometry.graph import edges, laplacian, neighbor_graph
+from app.learn.geometry.neighbors import nearest_neighbors
 from app.learn.problem import Array, Matrix
 from app.learn.solvers.gauss_seidel import solve_shifted
 from app.learn.solvers.sparse_codes import sparse_codes

@@ -12,16 +12,16 @@ import numpy as np
 from scipy import linalg
 
 from app.learn.candidates import Candidate
-from app.learn.folds import Folds
 from app.learn.framework.bases import FEW_ROWS, Basis, basis_choices, basis_size, make_basis
 from app.learn.framework.losses import LinearFit
 from app.learn.framework.penalties import Penalty, penalty_matrix
 from app.learn.functions import Expansion
+from app.learn.geometry.neighbors import nearest_neighbors
 from app.learn.matrices import sample_rows
-from app.learn.neighbors import nearest_neighbors
 from app.learn.parameters import worth_trying
 from app.learn.problem import Array, Problem
 from app.learn.sample import Sample, take_sample, typical_distance
+from app.learn.validation.folds import Folds
 
 # An algorithm's parameters inherit from those of its parts, and each part reads its own.
 Loss: TypeAlias = Callable[[Array, Problem, Any, Folds], Iterator[LinearFit]]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.learn.layout import lay_out
+from app.learn.insight.layout import lay_out
+from app.learn.insight.suggestions import pick_rows
 from app.learn.problem import Array
 from app.learn.stored import stored
-from app.learn.suggestions import pick_rows
 
 
 @dataclass(frozen=True)

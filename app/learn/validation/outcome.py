@@ -7,10 +7,17 @@ from typing import Any
 import numpy as np
 
 from app.learn.candidates import Algorithm, Candidate, Scorer
-from app.learn.folds import Folds
-from app.learn.links import ClassLink, Prediction, ValueLink, blind_sharpness, fit_link
 from app.learn.problem import Matrix, Problem
-from app.learn.selection import Choice, choose, nested
+from app.learn.validation.folds import Folds
+from app.learn.validation.links import (
+    ClassLink,
+    Prediction,
+    ValueLink,
+    blind_offsets,
+    blind_sharpness,
+    fit_link,
+)
+from app.learn.validation.selection import Choice, choose, nested
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +46,12 @@ class Outcome:
     def build(self) -> tuple[Scorer, ClassLink | ValueLink]:
         scorers = [candidate.build() for candidate in self.chosen]
         factors = self._choice.factors[list(self.members)]
-        if self.problem.classes and not len(self.folds.rows):
-            factors = factors * [blind_sharpness(s.scores(self.sample)) for s in scorers]
         link, offsets = self._calibration[0], self._choice.offsets
+        if self.problem.classes and not len(self.folds.rows):
+            scores = np.stack([scorer.scores(self.sample) for scorer in scorers])
+            factors = factors * [blind_sharpness(part) for part in scores]
+            if np.ptp(self.problem.shares):
+                offsets = blind_offsets(np.tensordot(factors, scores, 1))
         if self.method.combine:
             return self.method.combine(scorers, factors), link.after(1.0, offsets)
         return scorers[0], link.after(float(factors[0]), offsets)

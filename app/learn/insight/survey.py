@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from app.learn.findings import Findings
+from app.learn.geometry.projection import principal_components
+from app.learn.insight.findings import Findings
 from app.learn.matrices import sample_rows
 from app.learn.model import Model, Prediction
-from app.learn.outcome import Outcome
 from app.learn.problem import Array, Problem
-from app.learn.projection import principal_components
+from app.learn.validation.outcome import Outcome
+
+_LEAST_GROUP = 8  # fewer rows far from every label are stragglers, not worth a label
 
 
 def survey_rows(problem: Problem) -> Array:
@@ -23,12 +25,13 @@ def make_findings(outcome: Outcome, model: Model, rows: Array) -> Findings:
     scores, trust, unfamiliar = model.assess(outcome.sample)
     answers = model.link.answer(scores, trust, unfamiliar)
     seen = (outcome.chosen[0].view or model.familiarity.scaling.apply)(outcome.sample)
+    unreached = trust < 1
     labels = problem.y[np.isin(problem.labeled, rows)]
     return Findings(
         rows=rows,
         places=principal_components(seen, 64, problem.rng("places")).apply(seen),
         is_labeled=np.isin(rows, problem.labeled),
-        unreached=trust < 1,
+        unreached=unreached & (unreached.sum() >= _LEAST_GROUP),
         predictions=answers.predictions,
         probabilities=answers.probabilities,
         known=labels,

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from app.learn.folds import Folds
 from app.learn.problem import Array
+from app.learn.validation.folds import Folds
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from app.learn.metrics import class_metrics, value_metrics
-from app.learn.outcome import Outcome
 from app.learn.problem import Array
+from app.learn.validation.metrics import class_metrics, value_metrics
+from app.learn.validation.outcome import Outcome
 
 _CLASS_FIGURES = ("accuracy", "accuracy_interval", "interval_level", "macro_f1", "log_loss")
 _VALUE_FIGURES = ("rmse", "mae", "r2")

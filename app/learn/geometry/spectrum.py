@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from app.learn.compiled import compiled
-from app.learn.graph import laplacian
+from app.learn.geometry.graph import laplacian
 from app.learn.matrices import unit_rows
 from app.learn.problem import Array, Matrix
 from app.learn.stored import stored

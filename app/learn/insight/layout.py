@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.learn.compiled import compiled
-from app.learn.graph import neighbor_graph
+from app.learn.geometry.graph import neighbor_graph
 from app.learn.problem import Array
 
 _EPOCHS = 150

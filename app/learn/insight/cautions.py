@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from app.errors import Notice
-from app.learn.findings import Findings
-from app.learn.outcome import Outcome
+from app.learn.insight.findings import Findings
 from app.learn.problem import Array
+from app.learn.validation.outcome import Outcome
 
 
 def cautions(outcome: Outcome, findings: Findings) -> Iterator[Notice]:
@@ -28,7 +28,7 @@ def cautions(outcome: Outcome, findings: Findings) -> Iterator[Notice]:
             yield Notice(
                 "class-never-predicted",
                 f"None of {len(findings.rows)} training rows is predicted as {_listed(unseen)}. "
-                "Label more such rows, or set class_weight to balanced.",
+                "Label more such rows, or give that class more class_weight.",
             )
     if findings.unreached.any():
         yield Notice(

@@ -22,6 +22,7 @@ class Scaling:
     kind: ScalingKind
     shift: Array  # (d,) for sparse rows, zero in all but the columns that are mostly filled
     factor: Array  # (d,)
+    bound: Array  # (d,) scaled values are kept within ± this
 
     def apply(self, X: Matrix) -> Matrix:
         """Float32 rows, as dense or sparse as they came."""
@@ -29,17 +30,18 @@ class Scaling:
             if isinstance(X, np.ndarray):
                 scaled = values = X.astype(np.float32)
                 scaled -= self.shift
-                factor = self.factor
+                factor, bound = self.factor, self.bound
             else:
                 scaled = sparse.csr_array(X, dtype=np.float32, copy=True)
                 if self.shift.any():
                     ones = sparse.csr_array(np.ones((X.shape[0], 1), np.float32))
                     scaled = scaled - ones @ sparse.csr_array(self.shift[None])
-                values, factor = scaled.data, self.factor[scaled.indices]
+                values = scaled.data
+                factor, bound = self.factor[scaled.indices], self.bound[scaled.indices]
             if self.kind == "tfidf":
                 values[:] = np.sign(values) * np.log1p(np.abs(values))
             values *= factor
-        values.clip(-_LARGEST, _LARGEST, out=values)
+        np.maximum(np.minimum(values, bound, out=values), -bound, out=values)
         return unit_rows(scaled) if self.kind == "tfidf" else scaled
 
 
@@ -71,12 +73,15 @@ def fit_scaling(problem: Problem, kind: ScalingKind) -> Scaling:
     """After `center` or `standard`, the rows' total variance is 1."""
     n_columns = problem.X.shape[1]
     shift, factor = np.zeros(n_columns), np.ones(n_columns)
+    reach = np.full(n_columns, np.inf)
     if kind != "none":
         sample = scale_sample(problem).astype(np.float64)
         filled = np.asarray((sample != 0).sum(axis=0)) / sample.shape[0]
         if kind == "tfidf":
             factor = 1 - np.log(filled + 1 / sample.shape[0])
         else:
+            if kind == "standard" and not sparse.issparse(sample):
+                sample, reach = _without_wild_cells(sample)
             mean = np.asarray(sample.mean(axis=0))
             if sparse.issparse(sample):
                 variance = np.maximum(np.asarray((sample * sample).mean(axis=0)) - mean**2, 0)
@@ -89,7 +94,17 @@ def fit_scaling(problem: Problem, kind: ScalingKind) -> Scaling:
                 factor[varying] = variance[varying] ** -0.5
             factor /= np.sqrt(variance @ factor**2) or 1
     largest = np.finfo(np.float32).max
-    return Scaling(kind, shift.astype(np.float32), factor.clip(max=largest).astype(np.float32))
+    parts = shift, factor.clip(max=largest), np.minimum(reach * factor, _LARGEST)
+    return Scaling(kind, *(part.astype(np.float32) for part in parts))
+
+
+def _without_wild_cells(sample: Array) -> tuple[Array, Array]:
+    """The sample with cells such as a stray 9999 pulled in, and for columns that had any, how
+    far from the middle a value may lie. One such cell would otherwise flatten its column."""
+    low, high = np.quantile(sample[:: len(sample) // 2000 + 1], [0.01, 0.99], 0, method="nearest")
+    middle, reach = (low + high) / 2, 2.5 * (high - low)
+    reach[(reach == 0) | (np.abs(sample - middle).max(axis=0) <= reach)] = np.inf
+    return sample.clip(middle - reach, middle + reach), reach
 
 
 def measured_columns(problem: Problem) -> Array:

@@ -6,6 +6,7 @@ from scipy import special
 from app.learn.problem import Array
 
 REGRESSION_LEVEL = 0.9
+LEAST_SPREAD = 1e-5  # scores that differ by less are rounding error, not to be magnified
 
 
 def softmax(logits: Array, axis: int = -1) -> Array:
@@ -14,9 +15,9 @@ def softmax(logits: Array, axis: int = -1) -> Array:
     return np.asarray(weights)
 
 
-def smoothed_targets(y: Array, n_classes: int) -> Array:
-    """(C, m) one-hot columns that allow one error in m + 2, so that no fit becomes certain."""
-    doubt = 1 / (len(y) + 2)
+def smoothed_targets(y: Array, n_classes: int, errors: float = 1) -> Array:
+    """(C, m) one-hot columns that allow `errors` in m + 2, so that no fit becomes certain."""
+    doubt = errors / (len(y) + 2)
     targets = np.full((n_classes, len(y)), doubt / (n_classes - 1), np.float32)
     targets[y, np.arange(len(y))] = 1 - doubt
     return targets

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from app.learn.calibration import REGRESSION_LEVEL
 from app.learn.model import Prediction
 from app.learn.problem import Array
+from app.learn.validation.calibration import REGRESSION_LEVEL
 
 ACCURACY_LEVEL = 0.95
 

@@ -5,10 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.learn.calibration import divergences, fit_factors, smoothed_targets, softmax
 from app.learn.candidates import Candidate
-from app.learn.folds import Folds
 from app.learn.problem import Array, Problem
+from app.learn.validation.calibration import (
+    LEAST_SPREAD,
+    divergences,
+    fit_factors,
+    smoothed_targets,
+    softmax,
+)
+from app.learn.validation.folds import Folds
 
 _DEFAULT_HEAD_START = 1.5  # in log likelihood, for an algorithm's first candidate
 _BLUR_COST = 15  # in log likelihood, so it decides only where the labels cannot
@@ -110,7 +116,7 @@ def _class_evidence(problem: Problem, rows: Array, candidates: Sequence[Candidat
         leans = np.outer([1, -1], lean)
         shifts += np.outer(scores.mean(axis=2) @ lean / (lean @ lean), lean)
         scores -= shifts[:, :, None]
-    scales = 1 / (np.sqrt(np.mean(scores**2, axis=(1, 2))) + 1e-12)
+    scales = 1 / (np.sqrt(np.mean(scores**2, axis=(1, 2))) + LEAST_SPREAD)
     parts = (scores * scales[:, None, None]).astype(np.float32)
     factors, logits = _fit(parts[:, None], leans, targets, np.full((len(parts), 1), 1.5), 0.3)
     parts *= factors[:, :1, None]

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from app.learn.neighbors import nearest_neighbors
+from app.learn.geometry.neighbors import nearest_neighbors
 from app.learn.problem import Array, Matrix
 
 EdgeWeights: TypeAlias = Literal["binary", "heat"]

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from app.learn.matrices import row_keys, sample_rows
 from app.learn.problem import Array, Problem
 
 # Past this many held-out rows, more would cost time and hardly sharpen a choice or an estimate.
@@ -56,15 +57,31 @@ def make_folds(problem: Problem) -> Folds:
     makes the estimate far too low. A class's only label is never held out, and one class
     alone is not worth validating on.
     """
+    original = _originals(problem)
     order = problem.rng("folds").permutation(len(problem.y))
-    fold_of = np.full(len(order), -1)
+    fold_of, order = np.full(len(order), -1), order[original[order] == order]
     n_classes = 1
     if problem.classes:
-        counts = np.bincount(problem.y)
+        counts = np.bincount(problem.y[order])
         order = order[np.argsort(problem.y[order], kind="stable")]
         order, n_classes = order[counts[problem.y[order]] > 1], int(np.count_nonzero(counts > 1))
     if n_classes > 1 or (not problem.classes and len(order) > 2):
         fold_of[order] = np.arange(len(order)) % (len(order) // n_classes)
         most_rows = np.clip(_MOST_SCORES // n_classes, *_MOST_ROWS)
         fold_of[fold_of >= max(most_rows // n_classes, 2)] = -1
-    return Folds(fold_of)
+    return Folds(fold_of[original])
+
+
+def _originals(problem: Problem) -> Array:
+    """(l,) the labeled row whose fold each one shares.
+
+    A row that was sent twice would vouch for itself, so copies are held out together. But where
+    unlabeled rows repeat labeled ones about as often, new rows will too, and copies are fair.
+    """
+    keys, themselves = row_keys(problem.X[problem.labeled]), np.arange(len(problem.y))
+    _, first, copy_of = np.unique(keys + 1j * problem.y, return_index=True, return_inverse=True)
+    others = problem.unlabeled[sample_rows(len(problem.unlabeled), 1000, problem.rng("copies"))]
+    if len(first) == len(keys) or not len(others):
+        return themselves
+    repeats = np.isin(row_keys(problem.X[others]), keys).mean()
+    return first[copy_of] if repeats < (1 - len(first) / len(keys)) / 4 else themselves

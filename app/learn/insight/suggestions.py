@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app.learn.graph import neighbor_graph
+from app.learn.geometry.graph import neighbor_graph
+from app.learn.geometry.spectrum import graph_spectrum
 from app.learn.matrices import squared_distances
 from app.learn.problem import Array
-from app.learn.spectrum import graph_spectrum
 
 _FEATURES = 128
 _NOISE = 0.1  # of a label, beside a prior variance of 1

@@ -1,0 +1,1 @@
+"""Where rows lie: scales, components, neighbours and graphs. None of it needs labels."""

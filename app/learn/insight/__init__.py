@@ -1,0 +1,1 @@
+"""What a fit finds out about its own rows: suggestions, suspects, a map, and warnings."""
