@@ -1,8 +1,9 @@
 """One fit, for any algorithm: candidates, a choice, the model, and the report on it."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from app.errors import Notice
@@ -15,6 +16,7 @@ from app.learn.insight.findings import Findings
 from app.learn.insight.survey import make_findings, survey_rows
 from app.learn.model import Model
 from app.learn.problem import Problem
+from app.learn.threads import side_by_side
 from app.learn.validation import report
 from app.learn.validation.folds import make_folds
 from app.learn.validation.outcome import Outcome
@@ -47,13 +49,18 @@ def fit(problem: Problem, algorithm: str, params: Mapping[str, Any]) -> Fit:
     if any(candidate.uses_unlabeled for candidate in outcome.candidates):
         plain = [replace(c, blur=0) for c in candidates if not c.uses_unlabeled]
         labels_only = replace(outcome, candidates=plain)
-    scorer, link = outcome.build()
-    metrics = report.estimate(outcome, labels_only, rows)
+    scorer, link = outcome.built
 
     problem.progress("report", 0.95)
-    familiarity = fit_familiarity(problem, default_scaling(problem), rows, sample)
-    model = Model(scorer, link, familiarity)
-    findings = make_findings(outcome, model, rows)
+
+    def survey() -> tuple[Model, Findings]:
+        model = Model(
+            scorer, link, fit_familiarity(problem, default_scaling(problem), rows, sample)
+        )
+        return model, make_findings(outcome, model, rows)
+
+    jobs: list[Callable[[], Any]] = [survey, partial(report.estimate, outcome, labels_only, rows)]
+    (model, findings), metrics = side_by_side(jobs)
     warnings = list(cautions(outcome, findings))
     return Fit(model, _used(outcome, settings), metrics, warnings, clock.stop(), findings)
 

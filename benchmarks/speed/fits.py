@@ -68,10 +68,14 @@ def refit(run):
         model = service.model_of(job)
         asking, suggestions = timed(service.get, f"/models/{model['id']}/suggestions", n=20)
         labels = {item["id"]: int(y[int(item["id"])]) for item in suggestions["items"]}
-        second, _ = timed(service.fit, base=model["id"], new_labels=labels)
+        # At once, while the first fit is still storing what a refit reuses; then after a pause.
+        hasty, _ = timed(service.fit, base=model["id"], new_labels=labels)
+        second = statistics.median(_refit_later(service, model, y, n) for n in (1, 2, 3))
     yield figure("First fit, upload aside", first, "s")
-    yield figure("Refit", second, "s")
-    yield figure("First fit ÷ refit", first / second, "×", at_least=3)
+    yield figure("Refit at once", hasty, "s")
+    yield figure("First fit ÷ refit at once", first / hasty, "×", at_least=3)
+    yield figure("Refit two seconds later", second, "s")
+    yield figure("First fit ÷ that refit", first / second, "×", at_least=3)
     yield figure("Suggestions", asking, "s", at_most=1)
 
 
@@ -145,6 +149,13 @@ def _graph_learning(run, components):
     model = graphlearning.ssl.poisson(graphlearning.weightmatrix.knn(rows, 10))
     predictions = model.fit_predict(np.arange(LABELS), y[:LABELS])
     return time.perf_counter() - start, 100 * np.mean(predictions[LABELS:] != y[LABELS:])
+
+
+def _refit_later(service, model, y, batch):
+    items = service.get(f"/models/{model['id']}/suggestions", n=20 * (batch + 1))["items"]
+    labels = {item["id"]: int(y[int(item["id"])]) for item in items[-20:]}
+    time.sleep(2)
+    return timed(service.fit, base=model["id"], new_labels=labels)[0]
 
 
 def _finished(service, job):

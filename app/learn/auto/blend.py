@@ -1,6 +1,7 @@
 """What `auto` stores: a sum of terms, each a linear function of some view of the row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -42,21 +43,19 @@ class Term:
     lookup: Lookup | None
     weights: Array  # (features, C) float32
 
+    def scores(self, X: Matrix, seen: dict[View, Matrix]) -> Array:
+        rows = self.view.of(X, seen)
+        return self.lookup.average(rows, self.weights) if self.lookup else rows @ self.weights
+
 
 @stored
 class Blend:
     terms: tuple[Term, ...]
     offsets: Array  # (C,)
 
-    def scores(self, X: Matrix, known: dict[View, Matrix] | None = None) -> Array:
-        """`known` holds any views of these rows that are at hand."""
-        seen = dict(known or {})
-        total = self.offsets
-        for term in self.terms:
-            rows = term.view.of(X, seen)
-            part = term.lookup.average(rows, term.weights) if term.lookup else rows @ term.weights
-            total = total + part
-        return total
+    def scores(self, X: Matrix) -> Array:
+        seen: dict[View, Matrix] = {}
+        return sum((term.scores(X, seen) for term in self.terms), self.offsets)
 
 
 def single(view: View, weights: Array, offsets: Array, lookup: Lookup | None = None) -> Blend:
@@ -73,3 +72,11 @@ def combine(members: Sequence[Blend], factors: Array) -> Blend:
             merged[key] = merged.get(key, 0) + term.weights * np.float32(factor)
     terms = tuple(Term(*key, weights) for key, weights in merged.items())
     return Blend(terms, factors @ np.stack([member.offsets for member in members]))
+
+
+def scores_of(members: Sequence[Blend], known: dict[View, Matrix]) -> list[Array]:
+    """In one pass, for members of one term each on the same features, which follow from `known`."""
+    weights = np.hstack([member.terms[0].weights for member in members])
+    scores = replace(members[0].terms[0], weights=weights).scores(None, known)
+    parts = np.hsplit(scores, len(members))
+    return [part + member.offsets for part, member in zip(parts, members, strict=True)]

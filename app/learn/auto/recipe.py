@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse, special
 
-from app.learn.auto.blend import Blend, combine
+from app.learn.auto.blend import Blend, combine, scores_of
 from app.learn.auto.images import recognise_shape
 from app.learn.auto.lenses import Lens
 from app.learn.auto.plan import MOST_LANDMARKS, Family, Plan, Trial, graph_rows
@@ -77,12 +77,13 @@ def _run(plan: Plan, trial: Trial, family: Family) -> list[Candidate]:
     for position, weight in trial.blind_weights.items():
         found[position] = replace(found[position], blind_weight=weight)
     problem = plan.problem
-    if plan.unlabeled is None or not problem.classes:
+    if plan.unlabeled is None or not problem.classes or not found:
         return found
     rows = np.flatnonzero(plan.unlabeled)
     rows = rows[sample_rows(len(rows), _BLUR_ROWS, problem.rng("blur"))]
     known = {trial.lens.path: trial.lens.sample[rows]}
-    return [replace(c, blur=_blur(cast(Blend, c.build()).scores(None, known))) for c in found]
+    scores = scores_of([cast(Blend, candidate.build()) for candidate in found], known)
+    return [replace(c, blur=_blur(part)) for c, part in zip(found, scores, strict=True)]
 
 
 def _blur(scores: Array) -> float:

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from app.learn.compiled import compiled
 from app.learn.geometry.neighbors import nearest_neighbors
 from app.learn.problem import Array, Matrix
 
@@ -49,3 +50,26 @@ def laplacian(graph: Matrix, kind: LaplacianKind) -> Matrix:
         return plain.tocsr()
     scale = sparse.diags_array(degrees**-0.5)
     return (scale @ plain @ scale).tocsr()
+
+
+def times(A: Matrix, V: Array) -> Array:
+    """A @ V in single precision, for a CSR matrix: a few times quicker than scipy's own loop."""
+    result = np.zeros(V.shape, np.float32)
+    entries, V = A.data.astype(np.float32, copy=False), np.ascontiguousarray(V, np.float32)
+    multiply_subtract(A.indptr, A.indices, entries, V, result)
+    return result
+
+
+@compiled("void(i4[::1], i4[::1], f4[::1], f4[:, ::1], f4[:, ::1])", nogil=True, fastmath=True)
+def multiply_subtract(starts: Array, columns: Array, entries: Array, V: Array, W: Array) -> None:
+    """W ← AV − W for a CSR matrix A, in one pass."""
+    total = np.empty(V.shape[1], np.float32)
+    for i in range(len(W)):
+        for k in range(len(total)):
+            total[k] = -W[i, k]
+        for position in range(starts[i], starts[i + 1]):
+            entry, j = entries[position], columns[position]
+            for k in range(len(total)):
+                total[k] += entry * V[j, k]
+        for k in range(len(total)):
+            W[i, k] = total[k]

@@ -1,10 +1,11 @@
 """The smoothest functions on a graph: its normalised Laplacian's lowest eigenvectors."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
-from app.learn.compiled import compiled
-from app.learn.geometry.graph import laplacian
+from app.learn.geometry.graph import laplacian, multiply_subtract, times
 from app.learn.matrices import unit_rows
 from app.learn.problem import Array, Matrix
 from app.learn.stored import stored
@@ -23,7 +24,11 @@ class Spectrum:
 
         The smaller the leak, the farther a label's influence runs.
         """
-        return np.asarray(unit_rows(self.vectors * (1 / (self.values + leak)).astype(np.float32)))
+        return np.asarray(unit_rows(self._single * (1 / (self.values + leak)).astype(np.float32)))
+
+    @cached_property
+    def _single(self) -> Array:
+        return self.vectors.astype(np.float32)
 
 
 def graph_spectrum(graph: Matrix, count: int, rng: np.random.Generator) -> Spectrum:
@@ -52,9 +57,7 @@ def lowest_eigenvectors(L: Matrix, count: int, rng: np.random.Generator) -> tupl
         wide = vectors.astype(np.float64)
         sizes, axes = np.linalg.eigh(wide.T @ wide)
         vectors = vectors @ (axes / np.sqrt(np.maximum(sizes, 1e-12 * sizes[-1]))).astype("f4")
-        image = np.zeros_like(vectors)
-        _multiply_subtract(L.indptr, L.indices, L.data, vectors, image)
-        values, rotation = np.linalg.eigh(vectors.T @ image)
+        values, rotation = np.linalg.eigh(vectors.T @ times(L, vectors))
         cutoff = float(np.clip(values[-1], 0.01, 1.5))
     return np.maximum(values, 0), vectors @ rotation
 
@@ -63,24 +66,8 @@ def _filtered(L: Matrix, vectors: Array, cutoff: float) -> Array:
     """A Chebyshev polynomial of L that is small on [cutoff, 2] and grows fast below it."""
     centre, radius = (2 + cutoff) / 2, (2 - cutoff) / 2
     A = ((sparse.eye_array(L.shape[0]) * centre - L) * (2 / radius)).tocsr().astype(np.float32)
-    previous, current = vectors, np.zeros_like(vectors)
-    _multiply_subtract(A.indptr, A.indices, A.data / 2, previous, current)
+    previous, current = vectors, times(A / 2, vectors)
     for _ in range(int(np.clip(_GAIN / np.arccosh(centre / radius), 2, 24)) - 1):
-        _multiply_subtract(A.indptr, A.indices, A.data, current, previous)
+        multiply_subtract(A.indptr, A.indices, A.data, current, previous)
         previous, current = current, previous
     return current
-
-
-@compiled("void(i4[::1], i4[::1], f4[::1], f4[:, ::1], f4[:, ::1])", nogil=True, fastmath=True)
-def _multiply_subtract(starts: Array, columns: Array, entries: Array, V: Array, W: Array) -> None:
-    """W ← AV − W for a CSR matrix A, in one pass."""
-    total = np.empty(V.shape[1], np.float32)
-    for i in range(len(W)):
-        for k in range(len(total)):
-            total[k] = -W[i, k]
-        for position in range(starts[i], starts[i + 1]):
-            entry, j = entries[position], columns[position]
-            for k in range(len(total)):
-                total[k] += entry * V[j, k]
-        for k in range(len(total)):
-            W[i, k] = total[k]

@@ -25,7 +25,9 @@ def solve_shifted(L: Matrix, shift: float, B: Array) -> Array:
     return X
 
 
-@compiled("f8(i8[::1], i4[::1], f4[::1], f4[::1], f4, f4[:,::1], f4[:,::1])", fastmath=True)
+@compiled(
+    "f8(i8[::1], i4[::1], f4[::1], f4[::1], f4, f4[:,::1], f4[:,::1])", fastmath=True, nogil=True
+)
 def _sweep(
     starts: Array, columns: Array, values: Array, diagonal: Array, shift: float, B: Array, X: Array
 ) -> float:

@@ -43,7 +43,8 @@ class Outcome:
     def chosen(self) -> list[Candidate]:
         return [self.candidates[i] for i in self.members]
 
-    def build(self) -> tuple[Scorer, ClassLink | ValueLink]:
+    @cached_property
+    def built(self) -> tuple[Scorer, ClassLink | ValueLink]:
         scorers = [candidate.build() for candidate in self.chosen]
         factors = self._choice.factors[list(self.members)]
         link, offsets = self._calibration[0], self._choice.offsets

@@ -45,7 +45,7 @@ def estimate(outcome: Outcome, labels_only: Outcome, rows: Array) -> dict[str, A
             return value_metrics(held_out, y)
         if not stratified:
             return class_metrics(held_out, y, problem.classes, weights)
-        scorer, link = outcome.build()
+        scorer, link = outcome.built
         scores, trust = scorer.scores(outcome.sample[unlabeled]), np.ones(len(unlabeled))
         population = link.answer(scores.astype(np.float64), trust, trust < 1).probabilities
         assert population is not None
