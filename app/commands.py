@@ -18,7 +18,6 @@ from app.errors import InvalidRequest, SemifitError
 from app.jobs.companion import Companion
 from app.jobs.engine import migrate
 from app.jobs.worker import Worker
-from app.learn.compiled import load_compiled
 from app.settings import Settings
 from app.store import Store
 from app.store.database import outlast_outage
@@ -41,6 +40,8 @@ def serve(settings: Settings, with_worker: bool) -> None:
         listener = stack.enter_context(_bind(settings))
         _migrate(settings)
         log.info("loading the solvers; the first start compiles them, in about half a minute")
+        from app.learn.compiled import load_compiled  # a worker has no use for numpy
+
         load_compiled()  # here first, or every process below would compile them at once
         worker = Companion(settings) if with_worker else None
         if worker:

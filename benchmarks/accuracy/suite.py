@@ -86,5 +86,5 @@ def _plot(cases, path):
         panel.set_xticks([0.5, 1, 2, 5, 10, 20, 50], ["≤0.5", 1, 2, 5, 10, 20, 50])
         panel.grid(axis="y", color="0.92")
         panel.set_axisbelow(True)
-    panels[0].legend(loc="lower left")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure.savefig(path, dpi=90)

@@ -59,8 +59,8 @@ def divergences(logits: Array, targets: Array) -> Array:
 def interval_half_width(residuals: Array) -> float:
     """The conformal bound on a new row's error; Student's where there are too few for one."""
     count = len(residuals)
-    rank = int(np.ceil((count + 1) * REGRESSION_LEVEL))
-    if rank <= count:
-        return float(np.sort(np.abs(residuals))[rank - 1])
+    if (count + 1) * REGRESSION_LEVEL <= count:
+        # Rank 0.9(m + 1), interpolated: rounding it up would cover 92% with 25 labels.
+        return float(np.quantile(np.abs(residuals), REGRESSION_LEVEL, method="weibull"))
     quantile = special.stdtrit(count, (1 + REGRESSION_LEVEL) / 2)
     return float(quantile * np.sqrt(np.mean(residuals**2)))
