@@ -20,6 +20,7 @@ import psutil
 from app.api.bodies import disk_space
 from app.api.resources import Resources
 from app.errors import LimitExceeded, SemifitError
+from app.jobs.priority import step_back
 from app.jobs.processes import on_parent_exit
 from app.logs import configure_logs
 from app.settings import Settings
@@ -94,7 +95,7 @@ _first_size: int
 
 def _start(settings: Settings) -> None:
     global _resources, _first_size
-    os.nice(settings.fit_nice)
+    step_back(settings.fit_nice)
     on_parent_exit(lambda: os._exit(1))
     configure_logs(settings)
     _resources = Resources(settings, settings.model_cache_bytes // 4)

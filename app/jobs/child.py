@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from app.errors import OutOfMemory, SemifitError
 from app.jobs.fitting import run_attempt
+from app.jobs.priority import step_back
 from app.jobs.processes import Assignment, Ended, Progressed, Ready, on_parent_exit
 from app.learn.compiled import load_compiled
 from app.logs import configure_logs, log_context
@@ -38,7 +39,7 @@ def main(settings: Settings, pipe: Connection) -> None:
         store.ping()  # connect now, while no job is waiting
     pipe.send(Ready())
     assignment: Assignment = pipe.recv()
-    os.nice(settings.fit_nice)
+    step_back(settings.fit_nice)
     # If the machine runs out of memory, Linux should kill this process and no other.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
