@@ -11,7 +11,7 @@ from app.learn.validation.folds import Folds
 
 
 class Scorer(Protocol):
-    """A fitted function. It is a `stored` object and needs only numpy and scipy."""
+    """A fitted function. It is a `stored` object."""
 
     def scores(self, X: Matrix) -> Array:
         """(n, C) scores, larger for the likelier class; or (n, 1) values in regression."""
